@@ -57,6 +57,19 @@ def test_slopes_agree_with_statsmodels(script, seed, method, at, command, outcom
     assert errors == approx(expected.margeff_se.ravel(), rel=1e-5)
 
 
+@pytest.mark.parametrize("method", ["dydx", "eydx"])
+@pytest.mark.parametrize("unit", [1, 1e3])
+def test_slopes_of_many_outcomes_agree_with_statsmodels(script, method, unit):
+    d = frame(5, 900)
+    d["rank"], d["x"] = pd.qcut(d.y, 8, labels=False), d.x * unit
+    fit = sm.MNLogit(d["rank"], sm.add_constant(d[["x", "z"]])).fit(disp=0, tol=1e-12)
+    expected = fit.get_margeff(method=method)
+    script.load(d).stata(f"mlogit rank x z, nrtolerance(1e-14)\nmargins, {method}(x z)")
+    b, errors = estimates(script)
+    assert b == approx(expected.margeff.ravel(), rel=1e-5)
+    assert errors == approx(expected.margeff_se.ravel(), rel=1e-5)
+
+
 def test_a_factor_changes_from_its_base(script):
     d = frame(3)
     fit = sm.Logit(d.yes, sm.add_constant(d[["b", "x"]])).fit(disp=0)

@@ -173,10 +173,7 @@ class Averager:
                 own = (expansion.first[number] * weights) @ x.T
                 np.add.at(result.T, places, own.T)
                 result[:, 0] += own @ self.b[places - 1]
-        return [
-            np.asarray(sum(expansion.second(i, j) * rate for j, rate in rates.items()))
-            for i in range(len(self.model.equations) if rates else 0)
-        ]
+        return expansion.second(rates) if rates else []
 
     def estimable(self, results: Floats, sample: Callable[[], Sample]) -> Bools:
         """Which results are the same however the aliased cells' coefficients are chosen.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import combinations_with_replacement
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -22,6 +22,8 @@ _STEP = 2.0**-12
 _MOST_BEND = 4 * _STEP
 # Leaves a variance about three digits.
 _ROUNDING = 1e-13
+# Up to this many predictors, every pair's second derivative is found, and serves all slopes.
+_FEW_PREDICTORS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,6 +157,20 @@ def _size(values: Floats) -> float:
     return float(np.abs(values, out=values).sum())
 
 
+class _Sides(NamedTuple):
+    """A response after some steps of the linear predictors, and after their opposites."""
+
+    steps: Mapping[int, float | Floats]
+    # The change in the quantity that the derivative is taken by.
+    length: float | Floats
+    up: Floats
+    down: Floats
+
+    @property
+    def slope(self) -> Floats:
+        return np.asarray((self.up - self.down) / (2 * self.length))
+
+
 class Expansion:
     """A response's value and derivatives with respect to the linear predictors, by central
     differences. With `log`, those of its logarithm.
@@ -166,17 +182,17 @@ class Expansion:
         self._twice, self._noise = 2 * self._centre, 1e-14 * _size(self._centre.copy())
         self._sides = [self._probe(number) for number in range(len(xb))]
         self._second: dict[tuple[int, int], Floats] = {}
-        first = [(up - down) / (2 * step) for step, up, down in self._sides]
+        first = [sides.slope for sides in self._sides]
         self.value: Floats = np.log(self._centre) if log else self._centre
         self.first: list[Floats] = [slope / self._centre for slope in first] if log else first
 
-    def _moved(self, steps: Mapping[int, float], sign: int) -> Floats:
+    def _moved(self, steps: Mapping[int, float | Floats], sign: int) -> Floats:
         xb = self._xb.copy()
         for number, step in steps.items():
             xb[number] += sign * step
         return self._response(xb, self._points)
 
-    def _probe(self, number: int) -> tuple[float, Floats, Floats]:
+    def _probe(self, number: int) -> _Sides:
         """A step that is small beside the response's bend, and the values either side."""
         size = float(np.fmax.reduce(np.abs(self._xb[number]), initial=16.0)) / 16
         # A power of two keeps the differences of a linear response exact.
@@ -187,19 +203,36 @@ class Expansion:
             if bend <= _MOST_BEND * _size(up - down) + noise or not np.isfinite(noise):
                 break
             step /= 8
-        return step, up, down
+        return _Sides({number: step}, step, up, down)
 
-    def second(self, i: int, j: int) -> Floats:
+    def _mixed(self, one: _Sides, other: _Sides) -> Floats:
+        """The second derivative, by both."""
+        bend = one.up + one.down - self._twice
+        if one is not other:
+            steps = {**other.steps, **{i: s + other.steps.get(i, 0) for i, s in one.steps.items()}}
+            both = self._moved(steps, 1) + self._moved(steps, -1)
+            bend = (both - other.up - other.down - bend) / 2
+        bend = bend / (one.length * other.length)
+        if self._log:
+            bend = bend / self._centre - (one.slope / self._centre) * (other.slope / self._centre)
+        return np.asarray(bend)
+
+    def _pair(self, i: int, j: int) -> Floats:
         key = (min(i, j), max(i, j))
         if key not in self._second:
-            (step_i, up_i, down_i), (step_j, up_j, down_j) = self._sides[i], self._sides[j]
-            bend = up_i + down_i - self._twice
-            if i != j:
-                steps = {i: step_i, j: step_j}
-                both = self._moved(steps, 1) + self._moved(steps, -1)
-                bend = (both - up_j - down_j - bend) / 2
-            bend = bend / (step_i * step_j)
-            if self._log:
-                bend = bend / self._centre - self.first[i] * self.first[j]
-            self._second[key] = bend
+            self._second[key] = self._mixed(self._sides[i], self._sides[j])
         return self._second[key]
+
+    def second(self, rates: Mapping[int, Floats]) -> list[Floats]:
+        """How fast each of `first` changes, while some predictors change at these rates."""
+        if len(rates) <= _FEW_PREDICTORS:
+            return [
+                np.asarray(sum(self._pair(i, j) * rate for j, rate in rates.items()))
+                for i in range(len(self._sides))
+            ]
+        # They move together, and none further than its own step.
+        haste = np.max([np.abs(rate) / self._sides[j].length for j, rate in rates.items()], axis=0)
+        length = 1 / np.where(haste > 0, haste, 1)
+        steps = {j: rate * length for j, rate in rates.items()}
+        along = _Sides(steps, length, self._moved(steps, 1), self._moved(steps, -1))
+        return [self._mixed(sides, along) * (haste > 0) for sides in self._sides]
