@@ -129,17 +129,14 @@ class PartialLikelihood:
         steps = self._counts / totals
         expected = risks * self._exposure(steps)
 
-        def of_block(x: Floats, span: slice) -> Floats:
-            residuals = spells.weights[span] * spells.failed[span] - expected[span]
-            return np.vstack([weighted_products(x, expected[span]), x @ residuals])
-
-        sums, means = self.x.total(of_block), self._means(totals, steps)
+        gradient = self.x.sums(spells.weights * spells.failed - expected)
+        information, means = self.x.products(expected), self._means(totals, steps)
         spared = self._means(totals, steps * self._gone) if self.efron else None
         for part in self._stretches(risks):
-            sums[:-1] -= means(part) @ part.at_risk.T
+            information -= means(part) @ part.at_risk.T
             if spared:
-                sums[:-1] += spared(part) @ part.failing.T
-        return Derivatives(value, sums[-1], (sums[:-1] + sums[:-1].T) / 2)
+                information += spared(part) @ part.failing.T
+        return Derivatives(value, gradient, (information + information.T) / 2)
 
     def along(self, theta: Floats, direction: Floats, steps: Sequence[float]) -> Floats:
         return np.array([self._at(theta + step * direction)[0] for step in steps])

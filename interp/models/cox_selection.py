@@ -8,6 +8,7 @@ import numpy as np
 from interp.arrays import Bools, Floats
 from interp.models.cox import PartialLikelihood
 from interp.models.design import Design, Term
+from interp.models.engine import products
 from interp.models.engine.optimize import SpssRule, maximize
 from interp.models.engine.stream import Stream
 from interp.models.sample import Sample
@@ -48,7 +49,7 @@ class CoxModels:
         if not kept.any():
             return CoxFit(b, variance, self._null.value, kept), ""
         design = self.design.marked(np.flatnonzero(~kept).tolist(), "omitted")
-        x = Stream.of(design, self.sample, self.means[kept])
+        x = Stream.of(design, self.sample, products.centres(design, self.sample))
         found = maximize(PartialLikelihood(x, self.sets), b[kept], self.rule)
         b[kept], variance[np.ix_(kept, kept)] = found.theta, inverse(found.at.information)
         return CoxFit(b, variance, found.at.value, kept), "unconverged" * (not found.converged)

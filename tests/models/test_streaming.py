@@ -135,6 +135,28 @@ def test_blocks_change_no_figure_and_bound_the_memory(script, monkeypatch, text)
     assert any(peak(prepared(script, text, 5200, COLUMNS)) < limit for _ in range(2))
 
 
+@pytest.mark.parametrize("terms", ["i.day", "ib3.day##c.z i.t", "ibn.day#e"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "stset time, failure(b) >> stcox V TERMS, robust; estat phtest",
+        "gen s = ceil(time); stset s, failure(b) enter(late) >> stcox TERMS, efron strata(e)",
+        "xtset id t >> xtlogit b V TERMS if row > 7, intpoints(3) vce(robust)",
+        "xtset id t >> xtpoisson n TERMS, fe vce(robust)",
+        "xtset id t >> xtreg y V TERMS, mle",
+        "tsset row >> prais y V TERMS, robust",
+        "tsset row >> newey y TERMS, lag(2)",
+        "qreg y V TERMS",
+        "rreg y V TERMS",
+    ],
+)
+def test_a_factor_kept_as_codes_changes_no_figure(script, monkeypatch, text, terms):
+    text = text.replace("TERMS", terms)
+    written_out = figures(prepared(script, text, 1200, 2)())
+    cut_into_blocks(monkeypatch, 210)
+    assert figures(prepared(script, text, 1200, 2)()) == pytest.approx(written_out, 1e-5, 1e-9)
+
+
 @pytest.mark.parametrize(
     "text",
     [

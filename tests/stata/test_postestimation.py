@@ -7,6 +7,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from pytest import approx
 from scripting import TEXTBOOK
+from statsmodels.discrete.conditional_models import ConditionalLogit
 from statsmodels.stats import diagnostic
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
@@ -156,6 +157,16 @@ def test_conditional_chances_add_up_in_each_group(script, d):
     script.stata("generate set = ceil(_n / 5)\nclogit yes x, group(set)\npredict double p")
     odds = np.exp(script.e("b").values[0, 0] * d.x)
     assert script["p"] == approx(odds / odds.groupby(d.index // 5).transform("sum"))
+
+
+@pytest.mark.filterwarnings("ignore:Dropped")
+def test_a_conditional_logit_with_more_columns_than_a_group_has_rows(script, d):
+    script.stata("generate set = ceil(_n / 4)\ngenerate k = mod(_n, 11)")
+    script.stata("clogit yes x i.k, group(set) nrtolerance(1e-12)")
+    x = np.column_stack([d.x, np.eye(11)[(d.index + 1) % 11, 1:]])
+    fit = ConditionalLogit(d.yes.to_numpy(), x, groups=d.index // 4).fit(method="newton", disp=0)
+    assert np.delete(script.e("b").values[0], 1) == approx(fit.params, rel=1e-5)
+    assert np.delete(np.diag(script.e("V").values), 1) == approx(fit.bse**2, rel=1e-4)
 
 
 @pytest.mark.filterwarnings("ignore:The design matrix is rank-deficient")

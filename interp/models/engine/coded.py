@@ -149,11 +149,13 @@ class Codes:
         """The same for each row of a (columns, rows) array."""
         return np.array(list(map(self.tally, matrix))).reshape(len(matrix), self.owner.count)
 
-    def crossed(self, other: "Codes", values: Floats) -> Floats:
-        """The total for each code and each of another term's."""
-        shape = (self.owner.count, other.owner.count)
-        cells = self.codes * shape[1] + other.codes
-        return _totals(cells, self.scaled(values), prod(shape)).reshape(shape)
+    def crossed(self, others: Ints, count: int, values: Floats) -> Floats:
+        """The total for each code and each of `count` others."""
+        cells = self.codes * count + others
+        return _totals(cells, self.scaled(values), self.owner.count * count).reshape(-1, count)
+
+    def take(self, rows: Rows) -> "Codes":
+        return Codes(self.owner, self.codes[rows], None if self.scale is None else self.scale[rows])
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from interp import parallel
-from interp.arrays import Array, Floats, Rows, aligned
+from interp.arrays import Array, Floats, Ints, Rows, aligned
 from interp.data.dataset import Dataset
 from interp.models.design import Design, Held, build, numbered, stored_columns
 from interp.models.engine.coded import CodedTerm, Codes, coded_terms
@@ -86,6 +86,18 @@ class Matrix:
         for codes in self.coded:
             sums[codes.owner.places] = codes.owner.by_column(codes.tally(values))
         return sums
+
+    def totals(self, codes: Ints, count: int, values: Floats) -> Floats:
+        """The `sums` for each of some other codes, as a (columns, codes) array."""
+        totals = np.empty((self.layout.size, count))
+        for place, column in zip(self.layout.dense, self.dense, strict=True):
+            totals[place] = np.bincount(codes, column * values, count)
+        for own in self.coded:
+            totals[own.owner.places] = own.owner.by_column(own.crossed(codes, count, values), 0)
+        return totals
+
+    def take(self, rows: Rows) -> "Matrix":
+        return Matrix(self.layout, self.dense[:, rows], [own.take(rows) for own in self.coded])
 
     def reach(self) -> Floats:
         """The greatest size of a value in each column."""
@@ -257,7 +269,8 @@ class Pieces(dict[tuple[int, int, int, int], Floats]):
                 self[*pair, a, b] = self[*pair, 0, b][first.layout.ones]
             elif first is not second or a <= b:
                 own = other.scaled(np.ones(len(other.codes)) if w is None else w)
-                self[*pair, a, b] = one.tally(own) if one is other else one.crossed(other, own)
+                by = other.codes, other.owner.count
+                self[*pair, a, b] = one.tally(own) if one is other else one.crossed(*by, own)
 
     def __add__(self, other: "Pieces") -> "Pieces":
         return Pieces({key: piece + other[key] for key, piece in self.items()})

@@ -4,7 +4,7 @@ This is how a model whose rows are not independent gets at its design. The other
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -15,7 +15,7 @@ from interp.arrays import Array, Floats, Ints, Rows, frozen, starts_of
 from interp.data.groups import Groups, factorize
 from interp.models.design import Covariate, Design
 from interp.models.engine import products
-from interp.models.engine.matrices import weighted_products
+from interp.models.engine.matrices import Layout, Matrix, Pieces, weighted_products
 from interp.models.engine.sandwich import Sandwich
 from interp.models.sample import Sample
 from interp.stats.algebra import triangular_inverse
@@ -33,17 +33,16 @@ def block_rows(columns: int) -> int:
     return min(max(_BLOCK_CELLS // max(columns, 1), _FEWEST_ROWS), parallel.BLOCK_ROWS)
 
 
-@dataclass(frozen=True, eq=False)
 class Stream:
     """`read` gives the `count` columns in some of the `size` rows, as a (columns, rows) array
-    that must not be changed. It takes a slice or row numbers.
+    that must not be changed. It takes a slice or row numbers. `hidden` more columns are read on
+    the way to them.
     """
 
-    read: Callable[[Rows], Floats]
-    count: int
-    size: int
-    # How many more columns are read on the way to them.
-    hidden: int = 0
+    def __init__(
+        self, read: Callable[[Rows], Floats], count: int, size: int, hidden: int = 0
+    ) -> None:
+        self.read, self.count, self.size, self.hidden = read, count, size, hidden
 
     @classmethod
     def of(cls, design: Design, sample: Sample, shift: Floats | None = None) -> "Stream":
@@ -52,7 +51,10 @@ class Stream:
         def read(rows: Rows) -> Floats:
             return design.matrix(sample.data, sample.rows_at(rows), shift=shift)
 
-        return cls(read, len(design.estimated), sample.size).held()
+        plain = cls(read, len(design.estimated), sample.size)
+        if is_small(plain.count * plain.size) or not (layout := Layout(design, shift)).coded:
+            return plain.held()
+        return _Coded(plain, layout, lambda rows: layout.read(sample.data, sample.rows_at(rows)))
 
     @classmethod
     def named(cls, names: Iterable[str], sample: Sample, *, constant: bool = False) -> "Stream":
@@ -94,9 +96,13 @@ class Stream:
 
         return Stream(read, sum(p.count for p in parts), self.size, max(p.hidden for p in parts))
 
+    def read_by(self, read: Callable[[Rows], Floats]) -> "Stream":
+        """As many columns and rows, made from these."""
+        return Stream(read, self.count, self.size, self.hidden)
+
     def mapped(self, change: Callable[[Floats, Rows], Floats]) -> "Stream":
         """As many columns, made from these in the same rows."""
-        return replace(self, read=lambda rows: change(self.read(rows), rows))
+        return self.read_by(lambda rows: change(self.read(rows), rows))
 
     def turned(self, weights: Floats) -> "Stream":
         """A combination of the columns for each row of `weights`."""
@@ -104,9 +110,12 @@ class Stream:
         return Stream(lambda rows: weights @ self.read(rows), len(weights), self.size, hidden)
 
     def take(self, places: Ints) -> "Stream":
-        return replace(
-            self, read=lambda rows: self.read(places[rows].astype(np.intp)), size=len(places)
-        ).held()
+        return Stream(_among(places, self.read), self.count, len(places), self.hidden).held()
+
+    @property
+    def width(self) -> int:
+        """About how many arrays a block takes while its columns are summed."""
+        return self.count
 
     @property
     def spans(self) -> list[slice]:
@@ -174,6 +183,56 @@ class Stream:
         """Q and R, for columns that are not collinear."""
         upper = self.triangle()
         return self.turned(triangular_inverse(upper.T)).held(), upper
+
+
+class _Coded(Stream):
+    """For sums, `matrix` gives the same columns with each factor of many levels as codes."""
+
+    def __init__(self, plain: Stream, layout: Layout, matrix: Callable[[Rows], Matrix]) -> None:
+        super().__init__(plain.read, plain.count, plain.size)
+        self._layout, self._matrix = layout, matrix
+        if is_small(self.width * self.size):
+            self._matrix = matrix(slice(0, self.size)).take
+
+    @property
+    def width(self) -> int:
+        return self._layout.width
+
+    def take(self, places: Ints) -> Stream:
+        plain = Stream(_among(places, self.read), self.count, len(places))
+        return _Coded(plain, self._layout, _among(places, self._matrix))
+
+    def _each_matrix(
+        self, weights: Floats | None, work: Callable[[Matrix, Floats, slice], Result]
+    ) -> Iterator[Result]:
+        """What `work` makes of each block's columns, weights and rows."""
+
+        def of_block(span: slice) -> Result:
+            own = np.ones(span.stop - span.start) if weights is None else weights[span]
+            return work(self._matrix(span), own, span)
+
+        spans = parallel.stretches(self.size, block_rows(self.width))
+        return parallel.each(of_block, spans or [slice(0, 0)])
+
+    def times(self, b: Floats) -> Floats:
+        return np.concatenate(list(self._each_matrix(None, lambda x, *_: x.times(b))))
+
+    def sums(self, weights: Floats | None = None) -> Floats:
+        return reduce(np.add, self._each_matrix(weights, lambda x, w, _: x.sums(w)))
+
+    def products(self, weights: Floats | None = None) -> Floats:
+        pieces = self._each_matrix(weights, lambda x, w, _: Pieces.of([x], {(0, 0): w}))
+        return reduce(Pieces.__add__, pieces).assembled([self._layout])
+
+    def totals(self, codes: Ints, count: int, weights: Floats | None = None) -> Floats:
+        if count > block_rows(self.width):
+            return super().totals(codes, count, weights)
+        parts = self._each_matrix(weights, lambda x, w, span: x.totals(codes[span], count, w))
+        return reduce(np.add, parts)
+
+
+def _among(places: Ints, read: Callable[[Rows], Result]) -> Callable[[Rows], Result]:
+    return lambda rows: read(places[rows].astype(np.intp))
 
 
 def is_small(cells: int) -> bool:

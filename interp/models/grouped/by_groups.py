@@ -46,7 +46,9 @@ class ByGroups(ABC):
     """
 
     def __init__(self, rows: Grouped) -> None:
-        self.rows, stretches = rows, stretches_of(rows.groups.sizes, rows.x.count)
+        # Each group has a sum of every column.
+        width = max(rows.x.width, rows.x.count * rows.groups.count // len(rows.y))
+        self.rows, stretches = rows, stretches_of(rows.groups.sizes, width)
         self._batches = list(zip(stretches, members_of(rows.groups.codes, stretches), strict=True))
 
     def _each(self, work: Callable[[Grouped, slice], Result]) -> Iterator[Result]:

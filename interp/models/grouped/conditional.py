@@ -55,6 +55,11 @@ class _Draws:
         """Each row's chance of being a case, and the sum of x over the cases before it, times
         whether it is one, in expectation. `x` is a (columns, size, groups) array.
         """
+        size, count = self.p.shape
+        if len(x) > 2 * size:
+            # It is linear in x, so the group's own rows can stand in for so many columns.
+            chances, pairs = self.moments(np.eye(size)[..., None].repeat(count, axis=2))
+            return chances, (x.transpose(2, 0, 1) @ pairs.transpose(2, 0, 1)).transpose(1, 2, 0)
         chances, earlier = np.empty(self.p.shape), np.empty(x.shape)
         reached = np.zeros(self.rest.shape[1:])[:-1]
         reached[0] = 1 / self.rest[0, 0]

@@ -6,6 +6,7 @@ import numpy as np
 
 from interp.arrays import Floats
 from interp.data.groups import Groups
+from interp.models.engine.matrices import weighted_products
 from interp.models.family import Family
 from interp.models.grouped.by_groups import ByGroups, Grouped
 
@@ -115,7 +116,7 @@ class RandomIntercept(ByGroups):
             own = np.vstack([rows.totals(at.scores[0]), size - 0.5])
             scores += own * share
             curvature += at.curvature[0, 0] * share[groups.codes]
-            information -= (own * share) @ own.T
+            information -= weighted_products(own, share)
             information[-1, -1] += share @ size
         information[:-1, :-1] += rows.x.products(curvature)
         information += scores @ scores.T

@@ -135,13 +135,14 @@ def _solved(
     mean of a pool with some size.
     """
     from scipy.optimize import linprog
+    from scipy.sparse import csr_array
 
     scales, unit = np.abs(x).max(axis=1), unit or _unit(y)
     scales[scales == 0] = 1
     bounds: Any = np.column_stack(np.broadcast_arrays(0, sizes))
-    found = linprog(
-        -y / unit, A_eq=x / scales[:, None], b_eq=totals / scales, bounds=bounds, method="highs-ipm"
-    )
+    # The solver's own conversion is slow on the columns of a large factor.
+    a = csr_array(x / scales[:, None])
+    found = linprog(-y / unit, A_eq=a, b_eq=totals / scales, bounds=bounds, method="highs-ipm")
     if found.x is None or not found.success:
         return None
     inside = np.count_nonzero((found.x > 1e-9) & (found.x < sizes * (1 - 1e-9)))

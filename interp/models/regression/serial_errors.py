@@ -1,6 +1,5 @@
 """Least squares with errors that follow their own past, or that differ from panel to panel."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +28,7 @@ def residuals_of(columns: Stream, b: Floats | None = None) -> Floats:
 
 def lagged(columns: Stream, earlier: Ints) -> Stream:
     """In the rows that are `earlier` than each, and 0 where that is -1."""
-    return replace(columns, read=lambda rows: columns.read(earlier[rows]) * (earlier[rows] >= 0))
+    return columns.read_by(lambda rows: columns.read(earlier[rows]) * (earlier[rows] >= 0))
 
 
 def quasi_differenced(columns: Stream, follows: Bools, rho: Floats | float) -> Stream:
@@ -46,7 +45,7 @@ def quasi_differenced(columns: Stream, follows: Bools, rho: Floats | float) -> S
             now, before = columns.read(rows), columns.read(places - 1)
         return np.asarray(now * own[rows] - before * last[rows])
 
-    return replace(columns, read=read).held()
+    return columns.read_by(read).held()
 
 
 def autocorrelations(residuals: Floats, follows: Bools, panels: Ints, kind: str) -> Floats:

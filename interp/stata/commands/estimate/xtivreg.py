@@ -106,11 +106,11 @@ class _Columns:
         """Of a fit to all of the deviations."""
         means, codes = self.means(between), self.split.groups.codes
 
-        def of_block(deviations: Floats, rows: Rows) -> Floats:
-            own = deviations + means.read(codes[rows])
+        def read(rows: Rows) -> Floats:
+            own = self.deviations.read(rows) + means.read(codes[rows])
             return np.asarray(fit.first_stage @ own[self.z] * (own[-1] - fit.b @ own[self.x]))
 
-        return replace(self.deviations.mapped(of_block), count=len(self.x))
+        return Stream(read, len(self.x), len(codes))
 
 
 @estimator(

@@ -6,6 +6,7 @@ import numpy as np
 
 from interp.models import cox
 from interp.models.design import Design
+from interp.models.engine import products
 from interp.models.engine.optimize import Derivatives, maximize
 from interp.models.engine.stream import Stream
 from interp.models.families.glm import POISSON
@@ -29,7 +30,7 @@ from interp.stats.survival import RiskSets
 
 
 def _centred(design: Design, sample: Sample) -> Stream:
-    return Stream.of(design, sample, Stream.of(design, sample).sums() / sample.size)
+    return Stream.of(design, sample, products.centres(design, sample))
 
 
 def partial_likelihood(
