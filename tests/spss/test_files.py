@@ -186,6 +186,21 @@ def test_decimal_commas_follow_the_setting(script):
     assert [script["a"][0], script["b"][0]] == [1.5, 2.25]
 
 
+def test_a_sheet_is_found_by_its_place_though_sheets_are_named_by_numbers(script):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for number in 1, 2, 3:
+        sheet = book.create_sheet(str(number))
+        for row in ["wave"], [number], [9]:
+            sheet.append(row)
+        sheet.row_dimensions[3].hidden = number == 2
+    book.save(script.folder / "a.xlsx")
+    script.spss("GET DATA /TYPE=XLSX /FILE='a.xlsx' /SHEET=INDEX 2 /HIDDEN IGNORE=YES.")
+    assert script["wave"].tolist() == [2]
+    script.spss("GET DATA /TYPE=XLSX /FILE='a.xlsx' /SHEET=NAME '3' /HIDDEN IGNORE=YES.")
+    assert script["wave"].tolist() == [3, 9]
+
+
 def test_get_data_reads_a_sheet_as_the_wizard_asks(script):
     book = openpyxl.Workbook()
     for row in [["Age (y)", "code", "when"], *([n, "007", date(2001, 2, 3)] for n in range(30))]:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from functools import cache
+from itertools import dropwhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from zipfile import ZipFile, is_zipfile
@@ -118,19 +119,17 @@ def read_excel(
     A title in the place of the names gets a remark, and is passed over with `skip_titles`.
     A column is numbers or dates if that share of its cells is `enough`, and the rest is missing.
     """
-    rows, top, left = _rows(path, sheet, cells or CellRange())
+    with _workbook(path) as book:
+        title, *others = _from_sheet(book.sheet_names, sheet)
+        rows, top, left = _rows(book, title, cells or CellRange())
     remarks = []
-    if skip_hidden and (hidden := _hidden(path, sheet)):
+    if skip_hidden and (hidden := _hidden(path, title)):
         rows = [
             [cell for place, cell in enumerate(row, left) if place not in hidden[1]]
             for number, row in enumerate(rows, top)
             if number not in hidden[0]
         ]
-    if (
-        sheet == 0
-        and (len(rows) < 2 or len(rows[0]) < 2)
-        and (others := list(sheet_ranges(path))[1:])
-    ):
+    if sheet == 0 and others and (len(rows) < 2 or len(rows[0]) < 2):
         remarks.append(f"the first sheet holds little; the file also has {listed(others)}")
     if header and (titles := title_rows(rows)):
         start = f"{column_letters(left)}{top + titles + 1}"
@@ -172,17 +171,25 @@ def read_excel(
     return Sheet(fields, remarks)
 
 
-def _rows(path: Path, sheet: str | int, cells: CellRange) -> tuple[list[list[Any]], int, int]:
+def _from_sheet(names: list[str], sheet: str | int) -> list[str]:
+    """Its name, and those of the later sheets. A number is a place, even if a sheet is named so."""
+    if isinstance(sheet, int):
+        found, wanted = names[sheet:], str(sheet + 1)
+    else:
+        found, wanted = list(dropwhile(lambda name: name.lower() != sheet.lower(), names)), sheet
+    if not found:
+        hint = suggestion(wanted, names) or f"the file has {listed(names)}"
+        raise CommandError(f"worksheet {wanted} not found", 601, hint=hint)
+    return found
+
+
+def _rows(
+    book: "CalamineWorkbook", sheet: str, cells: CellRange
+) -> tuple[list[list[Any]], int, int]:
     """The cells, and the row and column of the first."""
-    with _workbook(path) as book:
-        names = book.sheet_names
-        fitting = [n for i, n in enumerate(names) if sheet == i or str(sheet).lower() == n.lower()]
-        if not fitting:
-            hint = suggestion(str(sheet), names) or f"the file has {listed(names)}"
-            raise CommandError(f"worksheet {sheet} not found", 601, hint=hint)
-        found = book.get_sheet_by_name(fitting[0], load_merged_cells=False)
-        first_row, first_column = found.start or (0, 0)
-        rows: list[list[Any]] = found.to_python(skip_empty_area=True, preserve_errors=True)
+    found = book.get_sheet_by_name(sheet, load_merged_cells=False)
+    first_row, first_column = found.start or (0, 0)
+    rows: list[list[Any]] = found.to_python(skip_empty_area=True, preserve_errors=True)
     top = first_row if cells.top is None else cells.top
     left = first_column if cells.left is None else cells.left
     width = len(rows[0]) if rows else 0
@@ -205,17 +212,16 @@ def _has_markup(path: Path, pattern: re.Pattern[bytes]) -> bool:
         return any(pattern.search(archive.read(name)) for name in sheets)
 
 
-def _hidden(path: Path, sheet: str | int) -> tuple[set[int], set[int]] | None:
+def _hidden(path: Path, sheet: str) -> tuple[set[int], set[int]] | None:
     """The hidden rows and columns of an .xlsx sheet, from 0. Most files have none to look for."""
     if not _has_markup(path, _HIDDEN):
         return None
     from openpyxl import load_workbook
 
     with path.open("rb") as stream:
-        every = load_workbook(stream).worksheets
-    found = next(
-        s for i, s in enumerate(every) if sheet == i or str(sheet).lower() == s.title.lower()
-    )
+        found = next((s for s in load_workbook(stream).worksheets if s.title == sheet), None)
+    if found is None:
+        return None
     spans = (
         range((d.min or 1) - 1, d.max or 0) for d in found.column_dimensions.values() if d.hidden
     )
