@@ -10,7 +10,7 @@ from interp.output.items import Echo, Entry, Heading, Summary, Text
 from interp.output.numbers import Fixed
 from interp.output.render.figure import picture
 from interp.output.render.report import write_report
-from interp.output.table import Cell, Column, Table
+from interp.output.table import Cell, Column, Ruled, Table
 
 HOSTILE = ["=1+1", "<script>alert(1)</script>", "a\x00b & c"]
 PRECISE = 0.1 + 0.2
@@ -52,6 +52,17 @@ def test_excel_has_full_precision_and_no_formulas(report):
     assert "f" not in {cell.data_type for cell in cells}
     assert sum(cell.value == "=1+1" for cell in cells) == 4
     assert [cell.number_format for cell in cells if cell.value == PRECISE] == ["0.000"] * 3
+
+
+def test_a_remark_after_a_full_row_reaches_a_report(tmp_path):
+    table = Table("", [Column("Upper", Fixed(1))], look=Ruled())
+    for remark in "*", '(a "b")':
+        table.add("x", [0.5], remark=remark)
+    for kind in "html", "xlsx":
+        write_report([table], tmp_path / f"a.{kind}", "")
+    assert "0.5<sup>*</sup>" in (tmp_path / "a.html").read_text(encoding="utf-8")
+    sheet = openpyxl.load_workbook(tmp_path / "a.xlsx").active
+    assert [sheet[at].number_format for at in ("B2", "B3")] == ['0.0" *"', """0.0" (a 'b')\""""]
 
 
 def test_word_has_real_tables_and_pictures(report):

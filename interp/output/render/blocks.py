@@ -9,7 +9,7 @@ from interp.output.batches import unbatched
 from interp.output.charts import Chart
 from interp.output.items import Beside, Echo, Heading, Item, Notice, Problem, Summary, Text
 from interp.output.render.text import plain
-from interp.output.table import Column, Row, Table
+from interp.output.table import Cell, Column, Row, Table, Value
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,14 @@ def _summary(summary: Summary) -> Iterator[Block]:
         yield Lines("text", "\n".join([title, *others]))
 
 
+def _with_remark(row: Row, columns: int) -> list[Value]:
+    """In the next cell. In a full row a star, or a word in brackets, marks the last."""
+    if len(row.cells) != columns or not row.cells or not row.remark.startswith(("*", "(")):
+        return [*row.cells, row.remark]
+    *others, last = row.cells
+    return [*others, (last if isinstance(last, Cell) else Cell(last))._replace(mark=row.remark)]
+
+
 def _tidied(table: Table) -> Table:
     """Without the blanks and empty rows that only shape a table in a terminal."""
 
@@ -68,7 +76,7 @@ def _tidied(table: Table) -> Table:
     rows: list[Row] = []
     count = len(table.columns)
     for row in table.rows:
-        labels, cells = trimmed(row.labels), [*row.cells, row.remark] if row.remark else row.cells
+        labels, cells = trimmed(row.labels), _with_remark(row, count) if row.remark else row.cells
         if (labels and labels[-1]) or any(cell not in (None, "") for cell in cells):
             # A row that only heads the next ones gives way to their nested labels.
             headed = (

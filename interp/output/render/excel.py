@@ -24,6 +24,7 @@ from interp.syntax.errors import CommandError
 
 _MOST_ROWS, _MOST_COLUMNS = 1_048_576, 16_384
 _CHART_ROWS, _CHART_PIXELS = 25, 640
+_LONGEST_MARK = 80
 _FIGURE = re.compile(r"[<-]?[\d,]*(?:\.(\d+))?(%?)")
 _BOLD, _CODE = Font(bold=True), Font(name="Consolas", size=10)
 _HEAD = Alignment(horizontal="center", vertical="bottom", wrap_text=True)
@@ -69,7 +70,8 @@ class _Sheet:
         cell.data_type = "n"
         if shown := _FIGURE.fullmatch(slot.text):
             decimals = "." + "0" * len(shown[1]) if shown[1] else ""
-            after = shown[2] + (f" {slot.marks}" if slot.marks else "")
+            marks = harmless(slot.marks).replace('"', "'")[:_LONGEST_MARK]
+            after = shown[2] + (f" {marks}" if marks else "")
             cell.number_format = f"0{decimals}" + (f'"{after}"' if after else "")
         return cell
 
