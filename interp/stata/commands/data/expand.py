@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from interp import memory
-from interp.arrays import ALL, Bools, Floats
+from interp.arrays import ALL, Bools, Floats, repeats, starts_of
 from interp.data.blocks import Frame
 from interp.data.dataset import MAX_ROWS, Dataset
 from interp.data.evaluate import evaluate
 from interp.data.expression import Apply, Constant, Function
-from interp.data.groups import Groups, group_by
+from interp.data.groups import group_by
 from interp.output.items import Text
 from interp.radix import order_of
 from interp.stata import parser, store, style, varlists
@@ -76,11 +76,11 @@ def expandcl(args: Args, ctx: StataContext) -> None:
     if (times != times[clusters.first][clusters.codes]).any():
         raise CommandError("expression is not constant within clusters", 198)
     check_rows(times.sum())
-    rows = np.append(np.arange(data.rows), np.repeat(np.arange(data.rows), times.astype(int) - 1))
-    before = np.cumsum(times[clusters.first]) - times[clusters.first]
-    numbers = before[clusters.codes[rows]] + Groups(rows, data.rows).places + 1
-    ctx.data = data.take(rows).with_variables(store.whole_variable(name, numbers))
-    ctx.emit(Text(f"({style.counted(len(rows) - data.rows, 'observation')} created)"))
+    copies, places = repeats(times.astype(np.intp) - 1)
+    numbers = clusters.spread(starts_of(times[clusters.first]) + 1)
+    numbers = np.append(numbers, numbers.take(copies) + places + 1)
+    ctx.data = data.spliced([ALL, copies]).with_variables(store.whole_variable(name, numbers))
+    ctx.emit(Text(f"({style.counted(len(copies), 'observation')} created)"))
 
 
 def with_all_combinations(data: Dataset, names: list[str]) -> tuple[Dataset, Bools]:
