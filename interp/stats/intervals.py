@@ -6,7 +6,7 @@ import numpy as np
 
 from interp.arrays import ratio
 from interp.stats.counts.contingency import binomial_cdf
-from interp.stats.probability.distributions import critical, special
+from interp.stats.probability.distributions import critical, log_choose, special
 from interp.stats.quantiles import Ordered
 
 Limits: TypeAlias = tuple[float, float]
@@ -109,7 +109,7 @@ def binomial_chance(k: float, n: float, p: float) -> float:
 
 def _log_chance(k: float, n: float, p: float) -> float:
     f = special()
-    return float(f.xlogy(k, p) + f.xlog1py(n - k, -p) - f.betaln(k + 1, n - k + 1) - np.log(n + 1))
+    return float(f.xlogy(k, p) + f.xlog1py(n - k, -p) + log_choose(n, k))
 
 
 def binomial_test(k: int, n: int, p: float) -> BinomialTest:

@@ -8,6 +8,7 @@ import numpy as np
 from interp.data import missing
 from interp.data.columns import NumberColumn, TextColumn
 from interp.data.dataset import UNLIMITED, Dataset, ValueLabels, Variable
+from interp.data.formats.cells import listed
 from interp.data.formats.dta_layout import MAX_NAME, MAX_STRING_WIDTH, is_valid_name
 from interp.data.storage import RANGES
 
@@ -69,8 +70,7 @@ def as_stata(data: Dataset, *, keep_codes: bool = True) -> tuple[Dataset, list[s
             variable = variable.having(width=UNLIMITED)
         variables[variable.name] = _with_stata_format(variable)
     if coded := [variable.name for variable in data if variable.user_missing]:
-        others = f" and {len(coded) - 3} more" * (len(coded) > 3)
-        remarks.append(f"user-missing values of {', '.join(coded[:3])}{others} are now missing")
+        remarks.append(f"user-missing values of {listed(coded)} are now missing")
     if data.weight:
         remarks.append(f"Stata does not keep the weighting by {data.weight}: name it in commands")
     attributes = dict(data.attributes)

@@ -53,8 +53,7 @@ def as_spss(data: Dataset) -> tuple[Dataset, list[str]]:
     data, trimmed = without_padding(data.renamed(renames))
     remarks += trimmed
     if tagged := [v.name for v in data if not v.is_text and v.numbers.has_tags]:
-        others = f" and {len(tagged) - 3} more" * (len(tagged) > 3)
-        remarks.append(f".a to .z in {', '.join(tagged[:3])}{others} are now system-missing")
+        remarks.append(f".a to .z in {listed(tagged)} are now system-missing")
     variables = {}
     for variable in data:
         if variable.is_text and not 0 < variable.width <= LONGEST_STRING:

@@ -7,7 +7,7 @@ import numpy as np
 from interp.arrays import Floats
 from interp.models.families.links import LOGIT, Link
 from interp.models.family import Family, RowDerivatives
-from interp.stats.probability.distributions import special, times_log
+from interp.stats.probability.distributions import log_choose, times_log
 
 # Within these log odds, a row's log likelihood keeps ten digits in its plainest form.
 _LONG_ODDS = 10
@@ -67,9 +67,7 @@ class Binomial(Binary):
     def _value(self, y: Floats, tails: tuple[Floats, Floats]) -> Floats:
         if y.ndim == 1:
             return super()._value(y, tails)
-        successes, failures = self.counts(y)
-        ways = -np.log1p(y[1]) - special().betaln(successes + 1, failures + 1)
-        return np.asarray(super()._value(y, tails) + ways)
+        return np.asarray(super()._value(y, tails) + log_choose(y[1], y[0]))
 
     def deviance(self, y: Floats, eta: Floats) -> Floats:
         """Each row's share."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from interp.arrays import Floats
 from interp.stats.counts.fillings import TooLargeError
-from interp.stats.probability.distributions import critical, special
+from interp.stats.probability.distributions import critical, log_choose
 
 _MOST_PAIRS = 30_000_000
 
@@ -59,13 +59,9 @@ def moses(counts: Floats, trimmed: int) -> tuple[float, float]:
     ranks = np.cumsum(sizes) - (sizes - 1) / 2
     low, high = ranks[np.cumsum(counts[0]).searchsorted([trimmed + 1, control - trimmed])]
     span = np.floor(high - low + 1.5)
-
-    def log_ways(n: Floats, k: Floats) -> Floats:
-        return np.asarray(-np.log(n + 1) - special().betaln(k + 1, n - k + 1))
-
     i = np.arange(min(span - kept, other) + 1)
-    logs = log_ways(i + kept - 2, i) + log_ways(other + 2 * trimmed + 1 - i, other - i)
-    return span, min(float(np.exp(logs - log_ways(control + other, control)).sum()), 1)
+    logs = log_choose(i + kept - 2, i) + log_choose(other + 2 * trimmed + 1 - i, other - i)
+    return span, min(float(np.exp(logs - log_choose(control + other, control)).sum()), 1)
 
 
 class Shift(NamedTuple):

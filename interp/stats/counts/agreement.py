@@ -32,7 +32,7 @@ def standard_error(counts: Floats, weights: Floats) -> float:
     means = (weights @ shares.sum(axis=0))[:, None] + shares.sum(axis=1) @ weights
     slopes = weights - means * (1 - found.value)
     variance = (shares * slopes**2).sum() - (shares * slopes).sum() ** 2
-    return float(ratio(np.sqrt(max(variance, 0) / counts.sum()), 1 - expected))
+    return float(ratio(np.sqrt(max(variance, 0) / counts.sum()), round(1 - expected, 14)))
 
 
 def many_raters(votes: Floats, frequencies: Floats) -> tuple[Estimate, Estimate]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from interp.arrays import Floats, ratio
 from interp.lockstep import as_float
+from interp.stats.counts import agreement
 from interp.stats.counts.contingency import Crosstab
 from interp.stats.inference import ChiSquare
 from interp.stats.moments import Figures
@@ -181,11 +182,7 @@ def eta(table: Crosstab, column_scores: Floats) -> float:
 
 def kappa(table: Crosstab) -> Measure:
     """Cohen's. The table is square, and here it may have empty rows and columns."""
-    n, rows, columns = table.n, table.rows[:, 0], table.columns[0]
-    chance, chance_slopes = float(rows @ columns), columns[:, None] + rows[None, :]
-    agreed = float(np.trace(table.counts))
-    top = _Part(n * agreed - chance, agreed + n * np.eye(len(rows)) - chance_slopes)
-    found = _quotient(table, top, _Part(n * n - chance, 2 * n - chance_slopes))
-    null_variance = (n * n * chance + chance**2 - n * (rows * columns) @ (rows + columns)) / n
-    t = float(ratio(top.value, np.sqrt(max(null_variance, 0))))
-    return found._replace(t=t, p=float(two_sided(t)))
+    exact = np.eye(len(table.counts))
+    found = agreement.two_raters(table.counts, exact).kappa
+    se = agreement.standard_error(table.counts, exact)
+    return Measure(float(found.value), se, float(found.t), float(found.p))

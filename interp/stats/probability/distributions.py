@@ -24,6 +24,11 @@ def times_log(count: Any, ratio: Any) -> Any:
     return count * np.log(ratio + (count == 0))
 
 
+def log_choose(n: Any, k: Any) -> Any:
+    """The logarithm of a binomial coefficient."""
+    return np.where((k < 0) | (k > n), -np.inf, -np.log1p(n) - special().betaln(n - k + 1, k + 1))
+
+
 def normal_cdf(z: Any) -> Any:
     return special().ndtr(z)
 

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from interp.stats.probability.distributions import log_choose
 from interp.stats.probability.distributions import special as sp
 
 Formula: TypeAlias = Callable[..., Any]
@@ -95,10 +96,6 @@ def _is_probability(p: Any) -> Any:
 
 def _is_count(n: Any) -> Any:
     return (n >= 0) & (n % 1 == 0)
-
-
-def _log_choose(n: Any, k: Any) -> Any:
-    return np.where((k < 0) | (k > n), -np.inf, -np.log1p(n) - sp().betaln(n - k + 1, k + 1))
 
 
 def _symmetric(log_density: Formula, cdf: Formula, quantile: Formula) -> Law:
@@ -256,7 +253,7 @@ PARETO = Law(
 BINOMIAL = Law(
     lambda n, p: _is_count(n) & _is_probability(p),
     lambda k, n, p: np.where(
-        k > n, -np.inf, _log_choose(n, k) + sp().xlogy(k, p) + sp().xlog1py(n - k, -p)
+        k > n, -np.inf, log_choose(n, k) + sp().xlogy(k, p) + sp().xlog1py(n - k, -p)
     ),
     lambda k, n, p: np.where(k >= n, 1, sp().betaincc(k + 1, n - k, p)),
     lambda k, n, p: np.where(k >= n, 0, sp().betainc(k + 1, n - k, p)),
@@ -284,8 +281,8 @@ NEGATIVE_BINOMIAL = Law(
 
 
 def _log_hypergeometric(k: Any, total: Any, marked: Any, drawn: Any) -> Any:
-    ways = _log_choose(marked, k) + _log_choose(total - marked, drawn - k)
-    return ways - _log_choose(total, drawn)
+    ways = log_choose(marked, k) + log_choose(total - marked, drawn - k)
+    return ways - log_choose(total, drawn)
 
 
 def _hypergeometric_sum(first: float, last: float, *parameters: float) -> float:
