@@ -145,3 +145,28 @@ def test_default_undoes_earlier_criteria(script, cases):
 
 def test_genlog_drops_no_design(script, cases):
     assert "only one" in str(script.load(cases).error("GENLOG a b /DESIGN=a /DESIGN=a b.", "spss"))
+
+
+@pytest.mark.parametrize(
+    ("command", "keywords"),
+    [
+        (
+            "LOGISTIC REGRESSION y WITH x a",
+            "PRED PGROUP COOK LEVER RESID LRESID ZRESID SRESID DEV DFBETA",
+        ),
+        ("NOMREG o WITH x", "ESTPROB PREDCAT PCPROB ACPROB"),
+        ("GENLOG a b /PLOT=NONE /DESIGN a b", "RESID ZRESID ADJRESID DEV PRED"),
+        ("REGRESSION /DEPENDENT v /ENTER x a", "PRED SDRESID MAHAL DFFIT DFBETA SDBETA MCIN ICIN"),
+        ("UNIANOVA v BY a", "PRED SEPRED SRESID COOK LEVER"),
+    ],
+)
+def test_each_saved_variable_is_the_same_alone_as_among_the_others(
+    script, cases, command, keywords
+):
+    def saved(asked):
+        script.load(cases).spss(f"{command} /SAVE={asked}.")
+        return {name: script[name].tolist() for name in script.data.names if name not in cases}
+
+    alone = {name: values for each in keywords.split() for name, values in saved(each).items()}
+    assert len(alone) >= len(keywords.split())
+    assert alone == saved(keywords)

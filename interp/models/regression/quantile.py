@@ -141,7 +141,7 @@ def _solved(
     scales[scales == 0] = 1
     bounds: Any = np.column_stack(np.broadcast_arrays(0, sizes))
     # The solver's own conversion is slow on the columns of a large factor.
-    a = csr_array(x / scales[:, None])
+    a: Any = csr_array(x / scales[:, None])
     found = linprog(-y / unit, A_eq=a, b_eq=totals / scales, bounds=bounds, method="highs-ipm")
     if found.x is None or not found.success:
         return None

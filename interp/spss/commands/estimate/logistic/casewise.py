@@ -86,10 +86,12 @@ class Casewise:
         return dict(zip(map(self.analysis.column_name, columns), changes, strict=True))
 
     def save(self, wanted: Keywords) -> None:
+        if not wanted:
+            return
+        cases, sample = self.analysis.cases, self.analysis.predictable
         for keyword, (stem, label, _) in MEASURES.items():
             if keyword not in wanted:
                 continue
-            cases, sample = self.analysis.cases, self.analysis.predictable
             name, values = cases.new_name(wanted, keyword, stem), self.measure(keyword)
             if keyword == "PGROUP":
                 cases.save_category(name, sample, values, label, self.analysis.request.outcome)
