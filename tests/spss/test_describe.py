@@ -1,5 +1,7 @@
 """The descriptive procedures, against scipy, statsmodels, R, PSPP and published figures."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -212,6 +214,23 @@ def test_oneway_contrasts_trends_and_subsets(script):
     shifts = [15 * limit / (1 - limit) for limit in limits]
     assert stats.ncf.cdf(f, 2, 12, shifts) == approx([0.975, 0.025])
     assert script.row("Homogeneous Subsets", "Sig.")[1:] == approx([0.516, 0.147], abs=5e-4)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_exact_mann_whitney_agrees_with_listing_every_subset(script, seed):
+    random = np.random.default_rng(seed)
+    y, size = random.integers(0, [4, 12, 12, 10**6][seed % 4], 14), 2 + seed
+    script.load(y=y, g=1 * (np.arange(14) >= size))
+    script.spss("NPAR TESTS /M-W=y BY g(0 1) /METHOD=EXACT.")
+    ranks = stats.rankdata(y) - 7.5
+    sums, seen = np.array(list(combinations(ranks, size))).sum(axis=1), ranks[:size].sum()
+    expected = {
+        "Exact Sig. (2-tailed)": abs(sums) >= abs(seen),
+        "Exact Sig. (1-tailed)": sums * np.sign(seen or 1) >= abs(seen),
+        "Point Probability": sums == seen,
+    }
+    for label, chosen in expected.items():
+        assert script.row("Test Statistics", label) == approx([chosen.mean()])
 
 
 def test_rank_tests(script):

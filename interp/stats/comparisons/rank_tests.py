@@ -21,6 +21,8 @@ _FEW_FOR_RUNS = 50
 
 # Up to this many pairs, the differences in `_untied_chances` lose no digits that matter.
 _MOST_PAIRS = 10_000
+# The subsets of more rows than this are too many to count in floating point.
+MOST_RANKED = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,13 +73,27 @@ class RankSums:
         """Of two unweighted groups, given the ties: the chances of a first sum at most and at
         least the one observed. Raises TooLargeError.
         """
-        doubled, size = np.sort(2 * self.ranks.mean).astype(int), int(self.groups.n[0])
-        seen, is_low = round(2 * self.sums[0]), self.sums[0] <= self.expected[0]
-        if not is_low:
-            doubled, seen = -doubled[::-1], -seen
-        chances = _subset_sums(doubled, size, seen)
+        is_low = self.sums[0] <= self.expected[0]
+        chances = self._tail(1 if is_low else -1)
         near, far = float(chances.sum()), 1 - float(chances[:-1].sum())
         return (near, far) if is_low else (far, near)
+
+    def tails(self) -> Tails:
+        """The same, with two sides that start equally far from the expected sum."""
+        side = 1 if self.sums[0] <= self.expected[0] else -1
+        near = self._tail(side)
+        far = self._tail(-side) if self.ranks.tie_term else near
+        return Tails(min(float(near.sum() + far.sum()), 1), float(near.sum()), float(near[-1]))
+
+    def _tail(self, side: int) -> Floats:
+        """The chances of the first sums that are at least as far below (1) or above (-1) the
+        expected one as the observed sum is from it, the farthest first.
+        """
+        if self.n > MOST_RANKED:
+            raise TooLargeError
+        most = side * self.expected[0] - abs(self.sums[0] - self.expected[0])
+        doubled = np.sort(2 * side * self.ranks.mean).astype(int)
+        return _subset_sums(doubled, int(self.groups.n[0]), round(2 * most))
 
     def kruskal_wallis(self, *, ties: bool = True) -> ChiSquare:
         squares = np.nansum(ratio((self.sums - self.expected) ** 2, self.groups.n))
@@ -120,6 +136,8 @@ def _subset_sums(rising: Ints, size: int, most: int) -> Floats:
     """For a random subset of this size: the chance of each total from the least up to `most`."""
     step = int(np.gcd.reduce(np.diff(rising))) or 1
     excess, others = (most - int(rising[:size].sum())) // step, len(rising) - size
+    if excess < 0:
+        return np.zeros(0)
     if size * others <= _MOST_PAIRS and (np.diff(rising) == step).all():
         return _untied_chances(excess, size, others)
     if size * others * (excess + 1000) > 400 * MOST_PATHS:

@@ -1,6 +1,7 @@
 """Tests that compare groups of cases."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -26,12 +27,14 @@ from interp.stats.comparisons import normality, permutation, rank_tests, two_sam
 from interp.stats.comparisons.rank_tests import RankSums
 from interp.stats.counts import exact
 from interp.stats.counts.contingency import Crosstab, tabulated
+from interp.stats.counts.fillings import TooLargeError
 from interp.stats.moments import Moments
 from interp.stats.probability.distributions import normal_cdf
 from interp.stats.quantiles import Ordered
 from interp.stats.ranks import rank_scores
 from interp.syntax.errors import CommandError
 
+_FEW_VALUES = 5
 # Up to this many cases, the tests of medians and of runs are exact.
 SMALL = 30
 
@@ -113,11 +116,20 @@ def mann_whitney(request: Request) -> list[Item]:
         if (p := ranked.small_sample_p) is not None:
             figures["Exact Sig. [2*(1-tailed Sig.)]"] = sig(p, "Not corrected for ties.")
         if request.method and test.se:
-            table = by_value(described)
-            trend = exact.trend(table, np.arange(2.0), rank_scores(table.columns))
-            figures |= request.exact_rows(request.method.tails(table, trend, points=True))
+            figures |= request.exact_rows(_rank_sum_tails(request, described, ranked))
         columns.append(figures)
     return [*comparison.warnings, ranks, comparison.statistics(columns)]
+
+
+def _rank_sum_tails(request: Request, described: Described, ranked: RankSums) -> exact.Tails | None:
+    """With few ties it is far quicker to count subsets of the ranks than to list tables."""
+    table = by_value(described)
+    is_plain = request.method.name == "EXACT" and described.moments.weights is None
+    if is_plain and len(table.columns) > _FEW_VALUES:
+        with suppress(TooLargeError):
+            return ranked.tails()
+    trend = exact.trend(table, np.arange(2.0), rank_scores(table.columns))
+    return request.method.tails(table, trend, points=True)
 
 
 def kruskal_wallis(request: Request) -> list[Item]:
