@@ -74,6 +74,9 @@ def test_choosing_rows(script, d):
     assert [row.labels[0] for row in script.tables("estout")[0].rows] == ["Zed", "x", "Group"]
     assert script.row("estout", "Group") == ["No", "Yes"]
     assert script.error("esttab, keep(nothing)").code == 111
+    for labels, marks in (("X", ["", "X"]), ('"in" "out"', ["out", "in"])):
+        script.stata(f'esttab, indicate("Group = *.g", labels({labels}))')
+        assert script.row("estout", "Group") == marks
 
 
 def test_cells_of_one_s_own(script, d):

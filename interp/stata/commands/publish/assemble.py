@@ -312,7 +312,8 @@ class Assembler:
                 yield from gap * bool(place)
                 yield from block
         given = words.suboptions(self.args, "indicate", "Labels(string)")
-        yes, no = [*words.words(given.option_items("labels") if given else ()), "Yes", "No"][:2]
+        typed = words.words(given.option_items("labels") if given else ())
+        yes, no, *_ = [*typed, ""] if typed else ["Yes", "No"]
         for label, patterns in self._indicated:
             found = {
                 m for key, ms in self._having.items() if words.matches(patterns, *key) for m in ms
