@@ -66,6 +66,7 @@ def test_languages_survive_a_save(loaded):
     assert loaded.data["x"].label == "Talla"
     loaded.stata("label language es, delete")
     assert loaded.data["x"].label == "Size"
+    assert "only one of" in loaded.error("label language fr, new delete").message
 
 
 def test_counts(loaded):

@@ -49,6 +49,8 @@ def label_language(args: Args, ctx: StataContext) -> None:
         ctx.returns(k=len(known), languages=" ".join(known), language=current)
         return
     name = varlists.check_name(args.head_text)
+    if args["new"] + args["rename"] + args["delete"] > 1:
+        raise CommandError("only one of new, rename and delete is allowed", 198)
     if args["new"] or args["rename"]:
         if name in known and (args["new"] or name != current):
             raise CommandError(f"language {name} already defined", 110)
