@@ -221,7 +221,8 @@ def test_exact_mann_whitney_agrees_with_listing_every_subset(script, seed):
     random = np.random.default_rng(seed)
     y, size = random.integers(0, [4, 12, 12, 10**6][seed % 4], 14), 2 + seed
     script.load(y=y, g=1 * (np.arange(14) >= size))
-    script.spss("NPAR TESTS /M-W=y BY g(0 1) /METHOD=EXACT.")
+    merging = "AGGREGATE OUTFILE=* /BREAK=g y /n=N.\nWEIGHT BY n.\n" * (seed % 2)
+    script.spss(f"{merging}NPAR TESTS /M-W=y BY g(0 1) /METHOD=EXACT.")
     ranks = stats.rankdata(y) - 7.5
     sums, seen = np.array(list(combinations(ranks, size))).sum(axis=1), ranks[:size].sum()
     expected = {

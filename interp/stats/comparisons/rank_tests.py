@@ -21,8 +21,8 @@ _FEW_FOR_RUNS = 50
 
 # Up to this many pairs, the differences in `_untied_chances` lose no digits that matter.
 _MOST_PAIRS = 10_000
-# The subsets of more rows than this are too many to count in floating point.
-MOST_RANKED = 1000
+# In `_subset_sums`: the most additions, and as how many a round of its loop counts.
+_MOST_ADDED, _ROUND = 24e9, 4000
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +70,8 @@ class RankSums:
         return Estimate(self.sums[0] - self.expected[0], np.sqrt(variance))
 
     def exact(self) -> tuple[float, float]:
-        """Of two unweighted groups, given the ties: the chances of a first sum at most and at
-        least the one observed. Raises TooLargeError.
+        """Of two groups with whole weights, given the ties: the chances of a first sum at most and
+        at least the one observed. Raises TooLargeError.
         """
         is_low = self.sums[0] <= self.expected[0]
         chances = self._tail(1 if is_low else -1)
@@ -89,11 +89,15 @@ class RankSums:
         """The chances of the first sums that are at least as far below (1) or above (-1) the
         expected one as the observed sum is from it, the farthest first.
         """
-        if self.n > MOST_RANKED:
+        if self.groups.n.prod() * _ROUND > _MOST_ADDED:
             raise TooLargeError
-        most = side * self.expected[0] - abs(self.sums[0] - self.expected[0])
-        doubled = np.sort(2 * side * self.ranks.mean).astype(int)
-        return _subset_sums(doubled, int(self.groups.n[0]), round(2 * most))
+        repeats = 1 if self.groups.weights is None else self.groups.weights.astype(int)
+        # One sum falls as the other rises, and the smaller group has the smaller table.
+        group = int(self.groups.n.argmin())
+        sign = -side if group else side
+        most = sign * self.expected[group] - abs(self.sums[0] - self.expected[0])
+        doubled = np.sort(np.repeat(2 * sign * self.ranks.mean, repeats)).astype(int)
+        return _subset_sums(doubled, int(self.groups.n[group]), round(2 * most))
 
     def kruskal_wallis(self, *, ties: bool = True) -> ChiSquare:
         squares = np.nansum(ratio((self.sums - self.expected) ** 2, self.groups.n))
@@ -140,7 +144,7 @@ def _subset_sums(rising: Ints, size: int, most: int) -> Floats:
         return np.zeros(0)
     if size * others <= _MOST_PAIRS and (np.diff(rising) == step).all():
         return _untied_chances(excess, size, others)
-    if size * others * (excess + 1000) > 400 * MOST_PATHS:
+    if size * others * (excess + _ROUND) > _MOST_ADDED or math.comb(len(rising), size) > 1e300:
         raise TooLargeError
     # ways[k, e]: the subsets of k values so far whose total is e steps above the least.
     ways = np.zeros((size + 1, excess + 1))

@@ -24,7 +24,7 @@ from interp.stata.commands.describe.tabulate import LIMITS
 from interp.stata.context import StataContext
 from interp.stata.settings import Settings
 from interp.stata.signature import command
-from interp.stats.comparisons.rank_tests import MOST_RANKED, RankSums, SignedRanks
+from interp.stats.comparisons.rank_tests import RankSums, SignedRanks
 from interp.stats.counts import contingency
 from interp.stats.counts.contingency import with_totals
 from interp.stats.counts.fillings import TooLargeError
@@ -103,8 +103,7 @@ def ranksum(args: Args, ctx: StataContext) -> None:
         _variances(test.se**2, Unadjusted_variance=plain, Adjustment_for_ties=-plain * ties),
     )
     sides = [f"{name}({by}=={label})" for label in labels]
-    exact = _exact(args, found.n, MOST_RANKED, found.exact)
-    results = _conclude(args, " = ".join(sides), test, exact)
+    results = _conclude(args, " = ".join(sides), test, _exact(args, found.n, 1000, found.exact))
     if args["porder"]:
         results["porder"] = found.u[0] / sizes.prod()
         ctx.emit(layouts.entries((f"P{{{' > '.join(sides)}}}", results["porder"], THREE)))

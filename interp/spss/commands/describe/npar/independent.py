@@ -34,7 +34,8 @@ from interp.stats.quantiles import Ordered
 from interp.stats.ranks import rank_scores
 from interp.syntax.errors import CommandError
 
-_FEW_VALUES = 5
+# In an exact Mann-Whitney test. With many values, a list of tables takes minutes to give up.
+_FEW_VALUES, _MANY_VALUES = 5, 30
 # Up to this many cases, the tests of medians and of runs are exact.
 SMALL = 30
 
@@ -123,11 +124,13 @@ def mann_whitney(request: Request) -> list[Item]:
 
 def _rank_sum_tails(request: Request, described: Described, ranked: RankSums) -> exact.Tails | None:
     """With few ties it is far quicker to count subsets of the ranks than to list tables."""
-    table = by_value(described)
-    is_plain = request.method.name == "EXACT" and described.moments.weights is None
-    if is_plain and len(table.columns) > _FEW_VALUES:
+    values = len(ranked.ranks.tie_sizes)
+    if request.method.name == "EXACT" and values > _FEW_VALUES:
         with suppress(TooLargeError):
             return ranked.tails()
+        if values > _MANY_VALUES:
+            return None
+    table = by_value(described)
     trend = exact.trend(table, np.arange(2.0), rank_scores(table.columns))
     return request.method.tails(table, trend, points=True)
 
