@@ -1,5 +1,7 @@
 """margins into a file, the SPost13 commands, and coefficients as data."""
 
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -48,6 +50,16 @@ def test_mchange(fitted):
     fit, mean = smf.mnlogit("k ~ x + g", DATA).fit(disp=0), DATA.mean()
     ends = [average(fit, x=mean.x + half, g=mean.g) for half in (-0.5, 0.5)]
     assert_allclose(fitted.r("changes").values[0], ends[1] - ends[0], 1e-4)
+
+
+def test_mchange_of_every_pair_of_levels(script):
+    data = DATA.assign(h=np.arange(200) % 4 * 3)
+    script.load(data).stata("mlogit k x i.h\nmchange h")
+    fit = smf.mnlogit("k ~ x + C(h)", data).fit(disp=0)
+    means = [average(fit, h=level) for level in (0, 3, 6, 9)]
+    expected = [later - earlier for earlier, later in combinations(means, 2)]
+    assert_allclose(script.r("changes").values, expected, atol=1e-6)
+    assert "one value" in script.error("mchange h, at(x = (1 2))").message
 
 
 def test_mgen_mtable_and_mlincom(fitted):

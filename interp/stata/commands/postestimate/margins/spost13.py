@@ -1,6 +1,7 @@
 """mtable, mgen, mchange and mlincom: the add-ons of Long and Freese that work through margins."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -33,6 +34,7 @@ _LAYOUT = (
 _STATISTICS = {"change": "Change", "pvalue": "p-value", "se": "Std. err.", "zvalue": "z"}
 _STATISTICS |= {"ll": "LL", "ul": "UL", "from": "From", "to": "To"}
 _AMOUNTS = ("one", "sd", "marginal", "binary", "range")
+_RISE = np.array([-1.0, 1.0])
 
 
 def _margins(args: Args, more: str = "", head: str = "") -> None:
@@ -102,26 +104,29 @@ def _asked(args: Args) -> list[str]:
 
 def _figures(posted: Posted, weights: Floats, level: float) -> dict[str, Floats]:
     """Of some combinations of the margins, one to a row of the weights."""
-    errors = np.sqrt(np.maximum(np.sum(weights @ posted.variance * weights, axis=1), 0))
-    found = Estimate(weights @ posted.b, np.where(errors > 0, errors, np.nan), posted.residual_df)
-    ends = [np.maximum(sign * weights, 0) @ posted.b for sign in (-1, 1)]
+    used = np.flatnonzero(weights.any(axis=0))
+    weights, b, variance = weights[:, used], posted.b[used], posted.variance[np.ix_(used, used)]
+    errors = np.sqrt(np.maximum(np.sum(weights @ variance * weights, axis=1), 0))
+    found = Estimate(weights @ b, np.where(errors > 0, errors, np.nan), posted.residual_df)
+    ends = [np.maximum(sign * weights, 0) @ b for sign in (-1, 1)]
     ends = ends if (weights < 0).any() else [errors * np.nan] * 2
     values = (found.value, found.p, errors, found.t, *found.interval(level), *ends)
     return dict(zip(_STATISTICS, map(np.asarray, values), strict=True))
 
 
-def _changes(name: str, analysis: Analysis, args: Args) -> Iterator[tuple[str, str]]:
-    """Each change of a variable, with the options of margins that give its two ends."""
+def _changes(name: str, analysis: Analysis, args: Args) -> Iterator[tuple[str, str, Floats]]:
+    """Each change of a variable, with options of margins and the weights of those margins."""
     part, fixed = parts_of(analysis.model)[name], args.text("at")
     held = "(mean) _all " * args["atmeans"] + fixed
 
-    def ends(first: object, second: object) -> str:
-        return " ".join(f"at({held} {name}={end})" for end in (first, second))
+    def at(*values: object) -> str:
+        return " ".join(f"at({held} {name}={value})" for value in values)
 
     if isinstance(part, Factor):
         labels = level_names(analysis.data, name, NumberColumn.of(part.levels))
-        for (i, first), (j, second) in combinations(enumerate(part.levels.tolist()), 2):
-            yield f"{labels[j]} vs {labels[i]}", ends(int(first), int(second))
+        every, unit = at(*map(int, part.levels.tolist())), np.eye(len(labels))
+        for i, j in combinations(range(len(labels)), 2):
+            yield f"{labels[j]} vs {labels[i]}", every, unit[j] - unit[i]
         return
     sample = analysis.sample.where(args.mask()[analysis.sample.rows])
     moments, delta = moments_of(sample.floats(name), sample), args.real("delta", None)
@@ -137,12 +142,12 @@ def _changes(name: str, analysis: Analysis, args: Args) -> Iterator[tuple[str, s
             label, step = steps[amount]
             low = -step / 2 * args["centered"]
             moved = (f"generate({start} + {shift!r})" for shift in (low, low + step))
-            yield label + " centered" * args["centered"], ends(*moved)
+            yield label + " centered" * args["centered"], at(*moved), _RISE
         elif amount == "marginal":
-            yield "Marginal", f"dydx({name})" + f" at({held})" * bool(held)
+            yield "Marginal", f"dydx({name})" + f" at({held})" * bool(held), np.ones(1)
         elif amount:
             limits = (0, 1) if amount == "binary" else (moments.minimum, moments.maximum)
-            yield "0 to 1" if amount == "binary" else "Range", ends(*map(float, limits))
+            yield "0 to 1" if amount == "binary" else "Range", at(*map(float, limits)), _RISE
         else:
             raise UnsupportedError(f"amount({typed}) of mchange")
 
@@ -158,16 +163,23 @@ def mchange(args: Args, ctx: StataContext) -> None:
     parts = parts_of(analysis.model)
     names = varlists.names_in(span_of(args.items), ctx) if args.items else list(parts)
     asked, rows = _asked(args), []
+
+    @lru_cache(maxsize=1)
+    def margins(options: str) -> tuple[Posted, Sequence[str]]:
+        with ctx.scratch(), ctx.muting():
+            _margins(args, options)
+            return _left(ctx), ctx.part(LastMargins).predictions
+
     for name in names:
         if name not in parts:
             raise CommandError(f"{name} is not in the model", 111)
         if any(item.text == name for item in args.option_items("at")):
             raise UnsupportedError("mchange of a variable that at() fixes", args.inside("at"))
-        for label, options in _changes(name, analysis, args):
-            with ctx.scratch(), ctx.muting():
-                _margins(args, options)
-                posted, heads = _left(ctx), ctx.part(LastMargins).predictions
-            weights = np.kron(np.eye(len(heads)), [1] if label == "Marginal" else [-1, 1])
+        for label, options, each_outcome in _changes(name, analysis, args):
+            posted, heads = margins(options)
+            weights = np.kron(np.eye(len(heads)), each_outcome)
+            if weights.shape[1] != len(posted.b):
+                raise CommandError("at() takes one value for each variable", 198, args.inside("at"))
             rows.append((name, label, _figures(posted, weights, args.level)))
     if not rows:
         raise CommandError("the model has no variable to change", 111)
