@@ -7,7 +7,7 @@ from statsmodels.stats.contingency_tables import StratifiedTable
 from statsmodels.stats.diagnostic import lilliefors
 from statsmodels.stats.inter_rater import cohens_kappa
 
-from interp.stats.comparisons import effect_sizes, normality
+from interp.stats.comparisons import effect_sizes, normality, two_samples
 from interp.stats.comparisons.rank_tests import RankSums, SignedRanks, untied_u_cdf
 from interp.stats.counts import association, exact
 from interp.stats.counts.contingency import Crosstab, Strata
@@ -143,3 +143,23 @@ def test_signed_ranks_with_and_without_zeros():
     for ranks_zeros, rule in ((False, "wilcox"), (True, "pratt")):
         expected = stats.wilcoxon(gaps, zero_method=rule, correction=False, method="approx").pvalue
         assert SignedRanks(gaps, None, ranks_zeros).test.p == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_median_differences_agree_with_listing_every_pair(seed):
+    random = np.random.default_rng(seed)
+    x, y = (random.normal(size=random.integers(1, 40)).round(seed % 4 * 2) for _ in range(2))
+    x[0] *= 10.0 ** (seed % 3 * 4)
+    times = random.integers(1, 2 + seed % 2 * 3, len(x))
+    first, x = Ordered.of(x, times * 1.0), x.repeat(times)
+    m, n = len(x), len(y)
+    found = (
+        two_samples.shift_between(first, Ordered.of(y), 95),
+        two_samples.shift_within(first, 95),
+    )
+    listed = np.subtract.outer(x, y).ravel(), np.add.outer(x, x)[np.triu_indices(m)] / 2
+    variances = m * n * (m + n + 1) / 12, m * (m + 1) * (2 * m + 1) / 24
+    for shift, pairs, variance in zip(found, map(np.sort, listed), variances, strict=True):
+        depth = int(np.floor(len(pairs) / 2 - stats.norm.isf(0.025) * variance**0.5))
+        limits = pairs[[depth, -1 - depth]] if depth >= 0 else [np.nan] * 2
+        assert shift == pytest.approx((np.median(pairs), *limits), 1e-12, 1e-14, nan_ok=True)

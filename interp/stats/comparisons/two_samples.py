@@ -1,15 +1,14 @@
 """The less usual comparisons of two samples: runs, spans, and the median difference."""
 
 import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from interp.arrays import Floats
-from interp.stats.counts.fillings import TooLargeError
+from interp.arrays import Floats, Ints
 from interp.stats.probability.distributions import critical, log_choose
-
-_MOST_PAIRS = 30_000_000
+from interp.stats.quantiles import Ordered
 
 
 def run_limits(counts: Floats) -> tuple[int, int]:
@@ -72,31 +71,55 @@ class Shift(NamedTuple):
     upper: float
 
 
-def expanded(values: Floats, weights: Floats | None) -> Floats:
-    """Each value as often as its whole weight says."""
-    if weights is not None and weights.sum() > _MOST_PAIRS:
-        raise TooLargeError
-    return values if weights is None else np.repeat(values, weights.astype(int))
+@dataclass(frozen=True, eq=False)
+class _Sums:
+    """The sums of a value from each of two rising lists, counted without being listed."""
+
+    first: Floats
+    second: Floats
+    # How often each value occurs, and for `second` the running total of that, from 0.
+    times: Floats
+    running: Floats
+    # Whether the lists are one, and a pair counts in only one order.
+    is_one: bool
+
+    def _count(self, ends: Ints) -> float:
+        """Of the sums in which each first value has a second from before its end."""
+        total = self.times @ self.running[ends]
+        if self.is_one:
+            total = (total + self.times @ (ends > np.arange(len(ends)))) / 2
+        return float(total)
+
+    def at(self, place: float) -> float:
+        """In rising order, from 0. Each bisection moves an end inwards, to a sum that occurs."""
+        first, second = self.first, self.second
+        low, high = first[0] + second[0], first[-1] + second[-1]
+        while low < high:
+            middle = min(low / 2 + high / 2, np.nextafter(high, low))
+            ends = second.searchsorted(middle - first, "right")
+            if self._count(ends) > place:
+                high = min((first + second[ends - 1])[ends > 0].max(), middle)
+            else:
+                above = (first + second.take(ends, mode="clip"))[ends < len(second)]
+                low = max(above.min(), np.nextafter(middle, high))
+        return float(low)
+
+    def shift(self, variance: float, level: float) -> Shift:
+        last = self._count(np.full(len(self.first), len(self.second))) - 1
+        median = self.at(last // 2) / 2 + self.at((last + 1) // 2) / 2
+        depth = math.floor((last + 1) / 2 - critical(level) * math.sqrt(variance))
+        return Shift(median, *(self.at(p) if depth >= 0 else np.nan for p in (depth, last - depth)))
 
 
-def _shift(candidates: Floats, variance: float, level: float) -> Shift:
-    candidates.sort()
-    depth = math.floor(len(candidates) / 2 - critical(level) * math.sqrt(variance))
-    lower, upper = candidates[[depth, -1 - depth]] if depth >= 0 else (np.nan, np.nan)
-    return Shift(float(np.median(candidates)), lower, upper)
+def shift_between(first: Ordered, second: Ordered, level: float) -> Shift:
+    """The weights must be whole."""
+    (x, x_times), (y, y_times) = first.distinct, second.distinct
+    m, n = x_times.sum(), y_times.sum()
+    sums = _Sums(x, -y[::-1], x_times, np.append(0, y_times[::-1].cumsum()), is_one=False)
+    return sums.shift(m * n * (m + n + 1) / 12, level)
 
 
-def shift_between(first: Floats, second: Floats, level: float) -> Shift:
-    pairs = len(first) * len(second)
-    if pairs > _MOST_PAIRS:
-        raise TooLargeError
-    variance = pairs * (len(first) + len(second) + 1) / 12
-    return _shift(np.subtract.outer(first, second).ravel(), variance, level)
-
-
-def shift_within(differences: Floats, level: float) -> Shift:
-    n = len(differences)
-    if n * n > _MOST_PAIRS:
-        raise TooLargeError
-    averages = np.add.outer(differences, differences)[np.triu_indices(n)] / 2
-    return _shift(averages, n * (n + 1) * (2 * n + 1) / 24, level)
+def shift_within(differences: Ordered, level: float) -> Shift:
+    values, times = differences.distinct
+    n, sums = times.sum(), _Sums(values / 2, values / 2, times, np.append(0, times.cumsum()), True)
+    return sums.shift(n * (n + 1) * (2 * n + 1) / 24, level)

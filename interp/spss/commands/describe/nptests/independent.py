@@ -1,11 +1,11 @@
 """/INDEPENDENT."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from interp.arrays import Floats
 from interp.output.table import Cell, Table
 from interp.spss import criteria, parser
 from interp.spss.categories import Categories
@@ -19,6 +19,7 @@ from interp.stats.comparisons import normality, two_samples
 from interp.stats.comparisons.rank_tests import RankSums
 from interp.stats.counts import exact
 from interp.stats.moments import Moments
+from interp.stats.quantiles import Ordered
 
 _OF_TWO = ("MANN_WHITNEY", "KOLMOGOROV_SMIRNOV", "WALD_WOLFOWITZ", "MOSES", "HODGES_LEHMANN")
 
@@ -122,24 +123,17 @@ class _Groups:
             rows[f"{name} Control Group: Exact Sig.(1-sided test)"] = sig(p)
         return self.result("Moses Test of Extreme Reaction", rows, same="range")
 
-    def hodges_lehmann(self) -> Table | str:
-        def expanded(code: int) -> Floats:
-            group = self.only(code)
-            return two_samples.expanded(group.values, group.weights)
-
+    def hodges_lehmann(self) -> Table:
         level, title = self.question.level, self.described.title
         parameter = (
             f"Difference between medians of {title} across categories of {self.factor.title}."
         )
-        return shared.shift(
-            "Independent-Samples",
-            parameter,
-            level,
-            lambda: two_samples.shift_between(expanded(0), expanded(1), level),
-        )
+        first, second = (Ordered.like(self.only(code)) for code in (0, 1))
+        estimate = two_samples.shift_between(first, second, level)
+        return shared.shift("Independent-Samples", parameter, level, estimate)
 
 
-TESTS = {
+TESTS: dict[str, Callable[[_Groups], Result | Table | str]] = {
     "MANN_WHITNEY": _Groups.mann_whitney,
     "KRUSKAL_WALLIS": _Groups.kruskal_wallis,
     "MEDIAN": _Groups.median,

@@ -1,5 +1,6 @@
 """/RELATED."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,6 +17,7 @@ from interp.spss.commands.describe.nptests.results import Found, Question, Resul
 from interp.stats.comparisons import rank_tests, two_samples
 from interp.stats.comparisons.rank_tests import Friedman, SignedRanks
 from interp.stats.inference import ChiSquare
+from interp.stats.quantiles import Ordered
 
 _OF_MANY = ("FRIEDMAN", "KENDALL", "COCHRAN")
 _OF_TWO_VALUES = ("MCNEMAR", "COCHRAN")
@@ -119,19 +121,14 @@ class _Measures:
         )
         return self.result("Cochran's Q Test", shared.chi_square_rows(self.ranked.test), pairs)
 
-    def hodges_lehmann(self) -> Table | str:
+    def hodges_lehmann(self) -> Table:
         level, signed = self.question.level, self.signed
-
-        def estimate() -> two_samples.Shift:
-            return two_samples.shift_within(
-                two_samples.expanded(signed.differences, signed.weights), level
-            )
-
+        estimate = two_samples.shift_within(Ordered.of(signed.differences, signed.weights), level)
         parameter = f"Median of the difference between {' and '.join(self.titles)}."
         return shared.shift("Related-Samples", parameter, level, estimate)
 
 
-TESTS = {
+TESTS: dict[str, Callable[[_Measures], Result | Table | str]] = {
     "WILCOXON": _Measures.wilcoxon,
     "SIGN": _Measures.sign,
     "MCNEMAR": _Measures.mcnemar,

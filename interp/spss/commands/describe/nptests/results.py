@@ -20,7 +20,6 @@ from interp.spss.signature import keywords_in
 from interp.spss.tables.estimates import SIG, figures
 from interp.stats.comparisons.two_samples import Shift
 from interp.stats.counts.contingency import binomial_cdf
-from interp.stats.counts.fillings import TooLargeError
 from interp.stats.inference import ChiSquare, Estimate
 from interp.syntax.errors import UnsupportedError
 
@@ -144,11 +143,8 @@ def interval(kind: str, parameter: str, level: float, cells: Sequence[float]) ->
     return table
 
 
-def shift(kind: str, parameter: str, level: float, estimate: Callable[[], Shift]) -> Table | str:
-    try:
-        return interval(f"{kind} Hodges-Lehman Median Difference", parameter, level, estimate())
-    except TooLargeError:
-        return "The Hodges-Lehman estimate is not computed: there are too many pairs of cases."
+def shift(kind: str, parameter: str, level: float, estimate: Shift) -> Table:
+    return interval(f"{kind} Hodges-Lehman Median Difference", parameter, level, estimate)
 
 
 def successes(options: Keywords, name: str, variable: Variable) -> list[float | str]:
