@@ -56,8 +56,9 @@ def density(
     values: Floats, weights: Floats | None, at: Floats, bandwidth: float, kernel: Kernel
 ) -> Floats:
     x, counts = Ordered.of(values, weights).distinct
-    windows = (_near(x, point, bandwidth, kernel) for point in at.tolist())
-    sums = np.array([counts[rows] @ heights for rows, heights in windows])
+    points, places = np.unique(at, return_inverse=True)
+    windows = (_near(x, point, bandwidth, kernel) for point in points.tolist())
+    sums = np.array([counts[rows] @ heights for rows, heights in windows])[places]
     return np.where(np.isnan(at), np.nan, sums / (bandwidth * counts.sum()))
 
 
@@ -149,11 +150,12 @@ def local_polynomial(
     """Missing where too few values are near."""
     order = np.argsort(x)
     x, y, weights, smooth = x[order], y[order], weights[order], []
-    for point in at.tolist():
+    points, places = np.unique(at, return_inverse=True)
+    for point in points.tolist():
         rows, heights = _near(x, point, bandwidth, kernel)
         found = _level((x[rows] - point) / bandwidth, y[rows], heights * weights[rows], degree)
         smooth.append(found[0] if found[1] else np.nan)
-    return np.array(smooth)
+    return np.asarray(np.array(smooth)[places])
 
 
 class Polynomial(NamedTuple):
