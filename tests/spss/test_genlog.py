@@ -101,3 +101,9 @@ def test_loglinear_codes_by_contrasts_and_can_take_one_alone(script, cells):
     assert column(script, "Estimates for Parameters", 1) == approx(
         fit.bse.iloc[order].tolist(), rel=1e-4
     )
+
+
+@pytest.mark.parametrize("command", ["GENLOG a b.", "LOGLINEAR a (0, 99) b (0, 79)."])
+def test_too_large_a_design_is_refused(script, command):
+    script.stata("set obs 8000\ngenerate a = mod(_n, 100)\ngenerate b = int((_n - 1) / 100)")
+    assert "cells times parameters" in script.error(command, "spss").message

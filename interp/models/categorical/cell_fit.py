@@ -28,6 +28,11 @@ _STRUCTURE = "(structure)"
 _LARGEST_DESIGN = 50_000_000
 
 
+def check_size(parameters: int, cells: int) -> None:
+    if parameters * cells > _LARGEST_DESIGN:
+        raise CommandError(f"cells times parameters may be at most {_LARGEST_DESIGN:,}")
+
+
 @dataclass(frozen=True, eq=False)
 class CellFit:
     """Its arrays cover every cell. A structural zero has the counts 0, and NaN for a residual."""
@@ -59,8 +64,7 @@ class CellFit:
 
         `delta` helps to start the iterations, and stays in the counts of a saturated model.
         """
-        if len(design.estimated) * len(counts) > _LARGEST_DESIGN:
-            raise CommandError(f"cells times parameters may be at most {_LARGEST_DESIGN:,}")
+        check_size(len(design.estimated), len(counts))
         data = cells.data.with_variables(Variable(_STRUCTURE, NumberColumn.of(weights)))
         sample, kept, x = replace(cells, data=data), cells.mask, design.matrix(data, ALL)
         df = cells.size - len(x)

@@ -1,5 +1,6 @@
 """What GENLOG and the older LOGLINEAR share. They differ in their coding and their tables."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from interp.arrays import Floats
 from interp.data.dataset import Variable
-from interp.models.categorical.cell_fit import CellFit
+from interp.models.categorical.cell_fit import CellFit, check_size
 from interp.models.design import Factor, Term
 from interp.models.engine import products
 from interp.models.engine.optimize import SpssRule
@@ -84,6 +85,11 @@ class CellModel:
         kept = (self.weights > 0) & (np.bincount(strata, self.counts)[strata] > 0)
         if kept.sum() < 2:
             raise NoStatisticsError("The table has only one cell. No statistics are computed.")
+        # To count the parameters of a large design takes long. It has at least one for each column
+        # of a term of factors, less one for each cell that is left out.
+        widths = ([part.width if isinstance(part, Factor) else 0 for part in t] for t in terms)
+        widest = max(map(math.prod, widths), default=0)
+        check_size(widest - int((~kept).sum()), len(kept))
         sample = self.predictors.sample.where(kept)
         design = products.without_collinear(design_of([self.constant, *terms], False), sample)
         delta = criteria.bounded(given, "DELTA", 0.5)
