@@ -133,3 +133,8 @@ def test_simulate_collects_each_run(script):
         """
     )
     assert_allclose([script["square"], script["half"]], [[1, 4, np.nan, 16], [0.5, 2, np.nan, 8]])
+
+
+def test_ten_stages_are_all_kept(script):
+    script.load(cases()).stata("svyset id" + " || _n" * 9)
+    assert "unit 10" in script.text

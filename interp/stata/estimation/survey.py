@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import count, takewhile
 
 import numpy as np
 
@@ -56,7 +55,7 @@ class Setting:
             raise CommandError("data not set up for svy, use svyset", 119)
         if read("vce") not in ("", "linearized") or read("poststrata") or read("calmethod"):
             raise UnsupportedCaseError("a survey design with replicate weights or calibration")
-        numbers = takewhile(lambda n: n == 1 or str(n - 1) < read("stages"), count(1))
+        numbers = range(1, 1 + max(int(read("stages")) if read("stages").isdecimal() else 1, 1))
         stages = (
             StageSetting(*(read(f"{k}{n}") for k in ("su", "strata", "fpc"))) for n in numbers
         )
