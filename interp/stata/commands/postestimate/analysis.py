@@ -50,7 +50,8 @@ class Analysis:
         estimates, fitted = posted.results.estimates, posted.results.fitted
         if estimates is None or fitted is None:
             if "b" in posted.results.values and not posted.results.report:
-                raise UnsupportedCaseError(f"{name} after estimates that a program posted")
+                source = "that a program posted or an earlier run saved"
+                raise UnsupportedCaseError(f"{name} after estimates {source}")
             raise CommandError(f"{name} is not valid after {posted.text('cmd')}", 321)
         analysis = cls(name, ctx, posted, estimates.model, fitted)
         if isinstance(analysis.family, Index) and not analysis.family.allows(name):
