@@ -150,6 +150,8 @@ def test_median_differences_agree_with_listing_every_pair(seed):
     random = np.random.default_rng(seed)
     x, y = (random.normal(size=random.integers(1, 40)).round(seed % 4 * 2) for _ in range(2))
     x[0] *= 10.0 ** (seed % 3 * 4)
+    if seed % 5 == 0:
+        x, y = np.append(x, [1e20, -1e20]), np.append(y, [1e20, -1e20])
     times = random.integers(1, 2 + seed % 2 * 3, len(x))
     first, x = Ordered.of(x, times * 1.0), x.repeat(times)
     m, n = len(x), len(y)

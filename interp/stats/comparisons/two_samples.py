@@ -97,8 +97,10 @@ class _Sums:
         while low < high:
             middle = min(low / 2 + high / 2, np.nextafter(high, low))
             ends = second.searchsorted(middle - first, "right")
+            # Beside a huge value, the subtraction may round up to one more.
+            ends -= (ends > 0) & (first + second[ends - 1] > middle)
             if self._count(ends) > place:
-                high = min((first + second[ends - 1])[ends > 0].max(), middle)
+                high = (first + second[ends - 1])[ends > 0].max()
             else:
                 above = (first + second.take(ends, mode="clip"))[ends < len(second)]
                 low = max(above.min(), np.nextafter(middle, high))
