@@ -25,7 +25,7 @@ from interp.models.model import Model
 from interp.models.postestimation.prediction import linear_predictors
 from interp.models.regression.linear import LeastSquares
 from interp.models.sample import Block, Sample
-from interp.stats.probability.distributions import critical, log_choose
+from interp.stats.probability.distributions import critical
 
 # A known value, or how to estimate it.
 Scale: TypeAlias = float | Literal["mle", "deviance", "pearson"]
@@ -253,7 +253,9 @@ class Generalized:
         if not kernel:
             return value
         if isinstance(family, Binary):
-            return value - float(self.sample.each_weight @ log_choose(y[1], y[0])) / scale
+            # Factorials come from a table, which is several times quicker than `log_choose`.
+            ways = log_factorial(y[1]) - log_factorial(y[0]) - log_factorial(y[1] - y[0])
+            return value - float(self.sample.each_weight @ ways) / scale
         assert isinstance(family, glm.Glm)
         if not is_continuous(family):
             return value + float(self.sample.each_weight @ log_factorial(y)) / scale
