@@ -108,7 +108,8 @@ class _Sums:
 
     def shift(self, variance: float, level: float) -> Shift:
         last = self._count(np.full(len(self.first), len(self.second))) - 1
-        median = self.at(last // 2) / 2 + self.at((last + 1) // 2) / 2
+        below = self.at(last // 2)
+        median = below / 2 + self.at(last // 2 + 1) / 2 if last % 2 else below
         depth = math.floor((last + 1) / 2 - critical(level) * math.sqrt(variance))
         return Shift(median, *(self.at(p) if depth >= 0 else np.nan for p in (depth, last - depth)))
 
