@@ -55,9 +55,10 @@ class Setting:
             raise CommandError("data not set up for svy, use svyset", 119)
         if read("vce") not in ("", "linearized") or read("poststrata") or read("calmethod"):
             raise UnsupportedCaseError("a survey design with replicate weights or calibration")
-        numbers = range(1, 1 + max(int(read("stages")) if read("stages").isdecimal() else 1, 1))
+        count = int(typed) if (typed := read("stages")).isdecimal() else 1
         stages = (
-            StageSetting(*(read(f"{k}{n}") for k in ("su", "strata", "fpc"))) for n in numbers
+            StageSetting(*(read(f"{k}{n + 1}") for k in ("su", "strata", "fpc")))
+            for n in range(max(count, 1))
         )
         dof = float(read("dof")) if read("dof").isdigit() else None
         setting = cls(

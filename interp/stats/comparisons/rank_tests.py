@@ -73,22 +73,26 @@ class RankSums:
         """Of two groups with whole weights, given the ties: the chances of a first sum at most and
         at least the one observed. Raises TooLargeError.
         """
-        is_low = self.sums[0] <= self.expected[0]
-        chances = self._tail(1 if is_low else -1)
+        chances = self._tail(self._side)
         near, far = float(chances.sum()), 1 - float(chances[:-1].sum())
-        return (near, far) if is_low else (far, near)
+        return (near, far) if self._side > 0 else (far, near)
 
     def tails(self) -> Tails:
         """The same, with two sides that start equally far from the expected sum."""
-        side = 1 if self.sums[0] <= self.expected[0] else -1
-        near = self._tail(side)
-        far = self._tail(-side) if self.ranks.tie_term else near
+        near = self._tail(self._side)
+        far = self._tail(-self._side) if self.ranks.tie_term else near
         return Tails(min(float(near.sum() + far.sum()), 1), float(near.sum()), float(near[-1]))
+
+    @property
+    def _side(self) -> int:
+        """The one that the observed sum is on."""
+        return 1 if self.sums[0] <= self.expected[0] else -1
 
     def _tail(self, side: int) -> Floats:
         """The chances of the first sums that are at least as far below (1) or above (-1) the
         expected one as the observed sum is from it, the farthest first.
         """
+        # Refused before large weights are written out as cases.
         if self.groups.n.prod() * _ROUND > _MOST_ADDED:
             raise TooLargeError
         repeats = 1 if self.groups.weights is None else self.groups.weights.astype(int)
