@@ -9,7 +9,7 @@ from statsmodels.stats.inter_rater import cohens_kappa
 
 from interp.stats.comparisons import effect_sizes, normality, two_samples
 from interp.stats.comparisons.rank_tests import RankSums, SignedRanks, untied_u_cdf
-from interp.stats.counts import association, exact
+from interp.stats.counts import association, exact, listing, network
 from interp.stats.counts.contingency import Crosstab, Strata
 from interp.stats.counts.fillings import TooLargeError
 from interp.stats.moments import Moments
@@ -62,9 +62,10 @@ def test_fisher_2x2(most):
 def test_halves_without_unlikely_tables_agree_with_the_whole_network(seed, shape, monkeypatch):
     table = table_of(seed, shape, 15 if min(shape) > 2 else 90)
     statistics = [exact.probability(), exact.squares(1 / table.expected), exact.concordance(table)]
-    monkeypatch.setattr(exact, "_SMALL_NETWORK", 0)
+    monkeypatch.setattr(listing, "_SMALL_NETWORK", 0)
     halved = [exact.exact(table, each, points=True) for each in statistics]
-    monkeypatch.setattr(exact, "_SMALL_NETWORK", np.inf)
+    monkeypatch.setattr(listing, "_SMALL_NETWORK", np.inf)
+    monkeypatch.setattr(exact._Reference, "_excess", lambda _: None)
     monkeypatch.setattr(exact, "_NEGLIGIBLE", np.inf)
     for each, found in zip(statistics, halved, strict=True):
         whole = exact.exact(table, each, points=True)
@@ -75,6 +76,70 @@ def test_fisher_on_800_cases():
     counts = np.array([[72, 72, 63, 57], [75, 80, 59, 50], [98, 64, 52, 58]], float)
     # From R's fisher.test, which takes tables of nearly the same chance for ties.
     assert exact.fisher(counts) == pytest.approx(0.2240847201, abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("counts", "p"),
+    [
+        (
+            [[1, 2, 4, 1, 5, 5], [0, 3, 5, 8, 1, 6], [1, 10, 4, 6, 4, 4], [2, 0, 2, 0, 4, 2]],
+            0.023507666,
+        ),
+        (
+            [
+                [3, 3, 8, 2, 7, 5, 9, 8, 7, 3],
+                [1, 0, 0, 1, 2, 8, 2, 1, 4, 0],
+                [1, 2, 2, 1, 5, 5, 1, 6, 0, 3],
+            ],
+            0.069259732,
+        ),
+    ],
+)
+def test_fisher_on_tables_whose_paths_meet_in_the_middle(counts, p):
+    # From R's fisher.test.
+    assert exact.fisher(np.array(counts, float)) == pytest.approx(p, abs=1e-8)
+
+
+@pytest.mark.parametrize("top", [(90, 50, 4), (70, 40, 25), (100, 0, 0)])
+def test_tiny_p_values_keep_their_digits(top):
+    totals = np.array([100, 90, 80])
+    table, drawn = Crosstab(np.array([top, totals - top], float)), sum(top)
+    ways = np.array([(a, b, drawn - a - b) for a in range(101) for b in range(91)])
+    ways = ways[(ways[:, 2] >= 0) & (ways[:, 2] <= 80)]
+    chances = stats.multivariate_hypergeom.pmf(ways, totals, drawn)
+    seen = (ways == top).all(axis=1)
+    gaps = ways - totals * drawn / totals.sum()
+    cases = [
+        (exact.probability(), -np.log(chances)),
+        (exact.squares(1 / table.expected), (gaps**2 / totals).sum(axis=1)),
+        (exact.trend(table, np.arange(2.0), np.arange(3.0)), np.abs(gaps @ np.arange(3))),
+    ]
+    for statistic, values in cases:
+        expected = chances[values >= values[seen] - 1e-9].sum()
+        assert exact.exact(table, statistic).p == pytest.approx(expected, rel=1e-8, abs=0)
+
+
+@pytest.mark.parametrize("shape", [(2, 200), (3, 60), (3, 3), (4, 4)])
+@pytest.mark.parametrize("rows", [[3, 3, 3, 3], [1, 2, 3, 4]])
+def test_the_likeliest_table_has_a_p_of_1(shape, rows):
+    table = Crosstab(np.outer(rows[: shape[0]], np.ones(shape[1])))
+    for each in (exact.probability(), exact.likelihood_ratio(), exact.squares(1 / table.expected)):
+        assert exact.exact(table, each).p == pytest.approx(1)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_paths_made_a_few_at_a_time_give_the_same_p(seed, monkeypatch):
+    table = table_of(seed, [(2, 7), (3, 5), (4, 4)][seed % 3])
+    statistics = [exact.probability(), exact.squares(1 / table.expected), exact.concordance(table)]
+    whole = [exact.exact(table, each, points=True) for each in statistics]
+    for module, name, value in [
+        (network, "_PART", 300),
+        (listing, "_PART", 300),
+        (listing, "_SAMPLE", 2),
+    ]:
+        monkeypatch.setattr(module, name, value)
+    for each, expected in zip(statistics, whole, strict=True):
+        assert exact.exact(table, each, points=True) == pytest.approx(expected, rel=1e-9)
 
 
 @pytest.mark.parametrize("shape", [(8, 8), (4, 4)])

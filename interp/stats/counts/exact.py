@@ -1,8 +1,4 @@
-"""Exact and Monte Carlo tests of a two-way table of whole counts, given its margins.
-
-The exact way is the network algorithm of Mehta and Patel. A table is a path that fills one column
-at each step, and a node holds what is left of the row totals.
-"""
+"""Exact and Monte Carlo tests of a two-way table of whole counts, given its margins."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,17 +7,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from interp import parallel
 from interp.arrays import Floats, Ints
 from interp.stats.counts.contingency import Crosstab
-from interp.stats.counts.fillings import (
-    MOST_PATHS,
-    TooLargeError,
-    bounded_repeats,
-    distinct_columns,
-    fillings,
-    log_factorials,
-)
+from interp.stats.counts.excess import Excess
+from interp.stats.counts.fillings import MOST_PATHS, TooLargeError, log_factorials
+from interp.stats.counts.listing import Bound, Listing
 from interp.stats.probability.distributions import special
 from interp.syntax.errors import CommandError
 
@@ -29,13 +19,12 @@ LARGEST_TOTAL = 10_000_000
 LARGEST_2X2 = 100_000_000_000
 # Statistics that differ by less than this share of their size count as equal.
 _TIE = 1e-11
-# A partial table is left out if its log chance is this far below that of the whole table observed.
+# A partial table is left out if its log chance is this far below that of the p value.
 _NEGLIGIBLE = 30
-# Up to four columns, a larger network is split in the middle. Its halves are listed so many at a
-# time, up to a limit.
-_SMALL_NETWORK, _PART, _MOST_HALVES = 500_000, 100_000, 600_000_000
-# A node takes as long as this many halves.
-_NODE_COST = 300
+# The log of a p value that most tests reach. One that falls far short is worked out again.
+_HOPED, _SHORT = -5, 3
+# The log of the least chance that a double holds in full.
+_UNDERFLOW = -708
 
 
 class Fisher(NamedTuple):
@@ -80,7 +69,10 @@ Term: TypeAlias = Callable[[Ints, Ints, Floats], Floats]
 
 @dataclass(frozen=True, eq=False)
 class Statistic:
-    """Large values speak against independence. So do small ones, if it has a `centre`."""
+    """Large values speak against independence. So do small ones, if it has a `centre`.
+
+    Without one it is a sum of convex functions of the cells.
+    """
 
     term: Term
     # One for each cell. None if the statistic treats all the rows alike.
@@ -88,22 +80,43 @@ class Statistic:
     centre: float | None = None
 
 
+def _factorials(cells: Ints, _left: Ints, _own: Floats) -> Floats:
+    return np.asarray(log_factorials(int(cells.max())).take(cells).sum(axis=0))
+
+
+def _entropy(cells: Ints, _left: Ints, _own: Floats) -> Floats:
+    return np.asarray((cells * np.log(np.maximum(cells, 1.0))).sum(axis=0))
+
+
+def _squares(cells: Ints, _left: Ints, own: Floats) -> Floats:
+    return np.asarray(own @ np.square(cells, dtype=float))
+
+
+def _weighted(cells: Ints, _left: Ints, own: Floats) -> Floats:
+    return np.asarray(own @ cells)
+
+
+def _pairs(cells: Ints, left: Ints, _own: Floats) -> Floats:
+    above = np.cumsum(left, axis=0, dtype=float) - left
+    return np.asarray((cells * (left.sum(axis=0) - left - 2 * above)).sum(axis=0))
+
+
 def probability() -> Statistic:
     """Fisher's, Freeman's and Halton's: less likely tables are more extreme."""
-    return Statistic(lambda cells, *_: log_factorials(int(cells.max())).take(cells).sum(axis=0))
+    return Statistic(_factorials)
 
 
 def likelihood_ratio() -> Statistic:
-    return Statistic(lambda cells, *_: (cells * np.log(np.maximum(cells, 1.0))).sum(axis=0))
+    return Statistic(_entropy)
 
 
 def squares(weights: Floats) -> Statistic:
     """Pearson's statistic, if the weights are 1 over the expected counts."""
-    return Statistic(lambda cells, _, own: own @ np.square(cells, dtype=float), weights)
+    return Statistic(_squares, weights)
 
 
 def linear(table: Crosstab, weights: Floats) -> Statistic:
-    return Statistic(lambda cells, _, own: own @ cells, weights, (weights * table.expected).sum())
+    return Statistic(_weighted, weights, (weights * table.expected).sum())
 
 
 def trend(table: Crosstab, row_scores: Floats, column_scores: Floats) -> Statistic:
@@ -113,12 +126,7 @@ def trend(table: Crosstab, row_scores: Floats, column_scores: Floats) -> Statist
 
 def concordance(table: Crosstab) -> Statistic:
     """Concordant less discordant pairs, on which gamma, tau and d rest."""
-
-    def term(cells: Ints, left: Ints, _: Floats) -> Floats:
-        above = np.cumsum(left, axis=0, dtype=float) - left
-        return np.asarray((cells * (left.sum(axis=0) - left - 2 * above)).sum(axis=0))
-
-    return Statistic(term, np.ones(table.counts.shape), 0.0)
+    return Statistic(_pairs, np.ones(table.counts.shape), 0.0)
 
 
 class Tails(NamedTuple):
@@ -127,22 +135,6 @@ class Tails(NamedTuple):
     p: float
     one_sided: float
     point: float
-
-
-# A sign and a value, for the probability that sign times the statistic reaches the value.
-_Bound: TypeAlias = tuple[int, float]
-
-
-class _Step(NamedTuple):
-    """The ways to fill a column, in the order of the nodes that they leave from."""
-
-    sources: Ints
-    targets: Ints
-    gains: Floats
-    chances: Floats
-
-    def signed(self, sign: int) -> "_Step":
-        return self if sign > 0 else self._replace(gains=-self.gains)
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,9 +168,12 @@ class _Reference:
         columns = range(self.counts.shape[1])
         return sum(float(self.gain(j, self.counts[:, [j]], left[:, [j]])[0]) for j in columns)
 
-    def tails(self, chances: Callable[[list[_Bound]], Floats], *, points: bool) -> Tails:
-        seen, centre = self.observed, self.statistic.centre
-        fuzz = _TIE * max(abs(seen), abs(centre or 0), 1)
+    @property
+    def _fuzz(self) -> float:
+        return _TIE * max(abs(self.observed), abs(self.statistic.centre or 0), 1)
+
+    def tails(self, chances: Callable[[list[Bound]], Floats], *, points: bool) -> Tails:
+        seen, centre, fuzz = self.observed, self.statistic.centre, self._fuzz
         sign = -1 if centre is not None and seen < centre else 1
         bounds = [(sign, sign * seen - fuzz), *[(sign, sign * seen + fuzz)] * points]
         bounds += [] if centre is None else [(-sign, sign * (seen - 2 * centre) - fuzz)]
@@ -186,95 +181,36 @@ class _Reference:
         far = 0 if centre is None else others[-1]
         return Tails(min(near + far, 1.0), min(near, 1.0), near - others[0] if points else np.nan)
 
-    def chances(self, bounds: list[_Bound]) -> Floats:
-        has_halves = 3 <= self.counts.shape[1] <= 4
-        # With four rows there are so many middle nodes that the network is quicker while it fits.
-        is_rivalled = has_halves and len(self.counts) < 4
-        try:
-            steps = self._steps(_SMALL_NETWORK if is_rivalled else MOST_PATHS)
-        except TooLargeError:
-            if not has_halves:
-                raise
-            return self._by_halves(bounds)
-        return np.array([_at_least([s.signed(sign) for s in steps], x) for sign, x in bounds])
-
-    @cached_property
-    def _factorials(self) -> Floats:
-        return log_factorials(int(self.counts.sum()))
-
-    @cached_property
-    def _floor(self) -> float:
-        f, counts = self._factorials.take, self.counts
+    def chances(self, bounds: list[Bound]) -> Floats:
+        counts, factorials = self.counts, log_factorials(int(self.counts.sum()))
+        f, excess = factorials.take, self._excess()
         margins = f(counts.sum(axis=0)).sum() + f(counts.sum(axis=1)).sum()
-        return float(margins - f(counts.sum()) - f(counts).sum() - _NEGLIGIBLE)
+        # The observed table is as extreme as itself, so no p value is below its chance.
+        least = max(float(margins - f(counts.sum()) - f(counts).sum()), _UNDERFLOW)
+        base, alike = excess.base if excess else 0, self.statistic.weights is None
+        room, bounds = self.observed + 2 * self._fuzz - base, [(s, x - base) for s, x in bounds]
 
-    def _filled(
-        self, column: int, nodes: Ints, logs: Floats, most: float = MOST_PATHS
-    ) -> tuple[_Step, Ints]:
-        """A step without its targets, and what it leaves, from nodes with these log chances.
+        def listed(log_p: float) -> Floats:
+            floor = log_p - _NEGLIGIBLE
+            listing = Listing(counts, self.gain, alike, factorials, floor, excess, room)
+            return listing.chances(bounds, self._fuzz / 64)
 
-        The last column follows from the others, so the last step fills two.
-        """
-        total = int(self.counts[:, column].sum())
-        sources, cells, own = fillings(nodes, total, self._floor - logs, self._factorials, most)
-        left = nodes.take(sources, axis=1) - cells
-        gains = self.gain(column, cells, left)
-        if column == self.counts.shape[1] - 2:
-            gains = gains + self.gain(column + 1, left, np.zeros_like(left))
-        return _Step(sources, np.zeros(len(sources), np.intp), gains, np.exp(own)), left
+        table = Crosstab(counts.astype(float))
+        hoped = max(min(-table.likelihood_ratio.statistic / 2, _HOPED), least)
+        found = listed(hoped)
+        reached = max(np.log(found[0]), least) if found[0] else least
+        return found if reached > hoped - _SHORT else listed(reached)
 
-    def _steps(self, most: float) -> list[_Step]:
-        nodes = self.counts.sum(axis=1, keepdims=True)
-        chances: Floats = np.ones(1)
-        steps: list[_Step] = []
-        for column in range(self.counts.shape[1] - 1):
-            room = min(most, 2 * most - sum(len(step.sources) for step in steps))
-            step, left = self._filled(column, nodes, np.log(np.maximum(chances, 1e-300)), room)
-            if column < self.counts.shape[1] - 2:
-                alike = self.statistic.weights is None
-                nodes, targets = distinct_columns(np.sort(left, axis=0) if alike else left)
-                chances = np.bincount(targets, chances.take(step.sources) * step.chances)
-                step = step._replace(targets=targets)
-            steps.append(step)
-        return steps
-
-    def _by_halves(self, bounds: list[_Bound]) -> Floats:
-        """Given their row totals, the last two columns are independent of the earlier ones."""
-        rows, totals = self.counts.sum(axis=1, keepdims=True), self.counts.sum(axis=0).tolist()
-        floor, factorials = np.array([self._floor]), self._factorials
-        _, used, logs = fillings(
-            rows, sum(totals[:-2]), floor, factorials, _MOST_HALVES / _NODE_COST
+    def _excess(self) -> Excess | None:
+        """For a convex statistic, if its tables are not too large."""
+        values = np.arange(self.counts.sum(axis=1).max() + 1)[None]
+        if self.statistic.centre is not None or self.counts.size * values.size > MOST_PATHS:
+            return None
+        rows = self.weights[:1] if self.statistic.weights is None else self.weights
+        return Excess(
+            self.counts,
+            lambda j: np.array([self.statistic.term(values, values, w) for w in rows[:, [j]]]),
         )
-
-        def halves(part: slice, most: float = MOST_PATHS) -> tuple[_Step, _Step]:
-            own = used[:, part]
-            sources, cells, early = fillings(own, totals[0], floor - logs[part], factorials, most)
-            gains = self.gain(0, cells, rows - cells)
-            if len(totals) == 4:
-                both = own.take(sources, axis=1)
-                gains = gains + self.gain(1, both - cells, rows - both)
-            paths = _Step(sources, sources, gains, np.exp(early + logs[part].take(sources)))
-            return paths, self._filled(len(totals) - 2, rows - own, logs[part], most)[0]
-
-        def of_part(part: slice) -> Floats:
-            paths, last = halves(part)
-            return np.array(
-                [
-                    _last_step(
-                        last.signed(sign), paths.targets, x - sign * paths.gains, paths.chances
-                    )
-                    for sign, x in bounds
-                ]
-            )
-
-        some = halves(
-            slice(0, None, len(logs) // 16 + 1), min(16 * _MOST_HALVES / len(logs), MOST_PATHS)
-        )
-        each = sum(len(half.sources) for half in some) / (some[0].sources[-1] + 1)
-        if (each + _NODE_COST) * len(logs) > _MOST_HALVES:
-            raise TooLargeError
-        parts = parallel.stretches(len(logs), int(_PART / each) + 1)
-        return sum(parallel.each(of_part, parts), np.zeros(len(bounds)))
 
     def sampled(self, samples: int, seed: int) -> Floats:
         """The statistic in random tables."""
@@ -290,63 +226,6 @@ class _Reference:
             left -= cells
             values += self.gain(column, cells, left)
         return values
-
-
-def _at_least(steps: list[_Step], bound: float) -> float:
-    """The probability of the paths whose gains reach the bound."""
-    nodes, past, chances, found = np.zeros(1, np.intp), np.zeros(1), np.ones(1), 0.0
-    for step, (least, most) in zip(steps[:-1], _prospects(steps)[1:], strict=False):
-        starts = np.searchsorted(step.sources, np.arange(step.sources[-1] + 2))
-        items, arcs = bounded_repeats(np.diff(starts).take(nodes))
-        arcs += starts.take(nodes).take(items)
-        nodes, past = step.targets.take(arcs), past.take(items) + step.gains.take(arcs)
-        chances = chances.take(items) * step.chances.take(arcs)
-        sure = past + least.take(nodes) >= bound
-        found += float(chances[sure].sum())
-        undecided = ~sure & (past + most.take(nodes) >= bound)
-        if not undecided.any():
-            return found
-        grain = _TIE * max(abs(bound), 1) / 64
-        nodes, past, chances = _merged(nodes[undecided], past[undecided], chances[undecided], grain)
-    return found + _last_step(steps[-1], nodes, bound - past, chances)
-
-
-def _prospects(steps: list[_Step]) -> list[tuple[Floats, Floats]]:
-    """Before each step: the least and the most that can still be gained from each node."""
-    found = [(np.zeros(1), np.zeros(1))]
-    for step in reversed(steps):
-        starts = np.flatnonzero(np.diff(step.sources, prepend=-1))
-        least, most = (step.gains + later.take(step.targets) for later in found[0])
-        found.insert(0, (np.minimum.reduceat(least, starts), np.maximum.reduceat(most, starts)))
-    return found
-
-
-def _merged(
-    nodes: Ints, past: Floats, chances: Floats, grain: float
-) -> tuple[Ints, Floats, Floats]:
-    """Paths that reach one node with one value go on as one."""
-    order = np.lexsort((past, nodes))
-    nodes, past = nodes.take(order), past.take(order)
-    firsts = np.flatnonzero(np.append(True, (np.diff(nodes) != 0) | (np.diff(past) > grain)))
-    return nodes.take(firsts), past.take(firsts), np.add.reduceat(chances.take(order), firsts)
-
-
-def _last_step(step: _Step, nodes: Ints, needed: Floats, chances: Floats) -> float:
-    """Paths come in the order of their nodes. Each looks up its share in its node's endings."""
-    firsts, found = np.flatnonzero(np.diff(nodes, prepend=-1)), 0.0
-    distinct = nodes.take(firsts)
-    if len(nodes) == len(distinct) == step.sources[-1] + 1:
-        # With one path for each node, nothing needs sorting.
-        is_reached = step.gains >= needed.take(step.sources)
-        return float(chances.take(step.sources) @ (step.chances * is_reached))
-    starts, stops = (np.searchsorted(step.sources, distinct, side) for side in ("left", "right"))
-    lasts = [*firsts[1:], len(nodes)]
-    for first, last, start, stop in zip(firsts, lasts, starts, stops, strict=True):
-        order = np.argsort(-step.gains[start:stop]) + start
-        reached = np.append(0, np.cumsum(step.chances[order]))
-        places = np.searchsorted(-step.gains[order], -needed[first:last], "right")
-        found += float(chances[first:last] @ reached[places])
-    return found
 
 
 def exact(table: Crosstab, statistic: Statistic, *, points: bool = False) -> Tails:

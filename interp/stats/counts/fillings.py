@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from interp.arrays import Floats, Ints, repeats
+from interp.stats.counts.excess import Split
 from interp.stats.probability.distributions import special
 
-# The most partial tables that one step may hold.
-MOST_PATHS = 12_000_000
+# The most partial tables that one step may hold, and that the last may go through.
+MOST_PATHS, MOST_PASSING = 12_000_000, 600_000_000
 
 
 class TooLargeError(Exception):
@@ -25,6 +26,17 @@ class Fillings(NamedTuple):
     sources: Ints
     cells: Ints
     logs: Floats
+    # The excess of each, and for each node the chance of those with too much. Both need a `split`.
+    spent: Floats
+    beyond: Floats
+
+
+class Limits(NamedTuple):
+    """For each node, the log chance under which a column is negligible, and the most excess."""
+
+    floors: Floats
+    room: Floats
+    split: Split | None
 
 
 def log_factorials(up_to: int) -> Floats:
@@ -38,22 +50,37 @@ def bounded_repeats(sizes: Ints, most: float = MOST_PATHS) -> tuple[Ints, Ints]:
 
 
 def fillings(
-    nodes: Ints, total: int, floors: Floats, factorials: Floats, most: float = MOST_PATHS
+    nodes: Ints, total: int, limits: Limits, factorials: Floats, most: float = MOST_PATHS
 ) -> Fillings:
-    """The columns with this total, but for those whose log chance is under their node's floor.
+    """The columns with this total that are within their node's limits.
 
-    Each node has at least one. `factorials` are logarithms.
+    `factorials` are logarithms.
     """
+    floors, room, split = limits
     sources, wanted = np.arange(nodes.shape[1]), np.full(nodes.shape[1], total)
-    cells, logs = np.empty((0, nodes.shape[1]), np.int32), np.zeros(nodes.shape[1])
+    cells, (logs, spent, beyond) = (
+        np.empty((0, len(sources)), np.int32),
+        np.zeros((3, len(sources))),
+    )
     for row in range(len(nodes) - 1):
         here, later = (part.take(sources) for part in (nodes[row], nodes[row + 1 :].sum(axis=0)))
         items, counts, logs = _draws(
             here, later, wanted, logs, floors.take(sources), factorials, most
         )
-        cells = np.vstack([cells.take(items, axis=1), counts], dtype=np.int32)
         sources, wanted = sources.take(items), wanted.take(items) - counts
-    return Fillings(sources, np.vstack([cells, wanted], dtype=np.int32), logs)
+        if split:
+            spent = spent.take(items) + split.excess(row, here.take(items), counts)
+            if row == len(nodes) - 2:
+                spent += split.excess(row + 1, later.take(items), wanted)
+            is_over = spent > room.take(sources)
+            beyond += np.bincount(sources, np.exp(logs) * is_over, len(beyond))
+            kept = np.flatnonzero(~is_over)
+            items, counts, sources, wanted = (
+                a.take(kept) for a in (items, counts, sources, wanted)
+            )
+            logs, spent = logs.take(kept), spent.take(kept)
+        cells = np.vstack([cells.take(items, axis=1), counts], dtype=np.int32)
+    return Fillings(sources, np.vstack([cells, wanted], dtype=np.int32), logs, spent, beyond)
 
 
 def _draws(

@@ -1,6 +1,7 @@
 """METHOD=EXACT and METHOD=MC: the columns that they add to a table of tests."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -26,6 +27,8 @@ class Method:
     name: str = "ASYMPTOTIC"
     samples: int = 0
     level: float = 99
+    # Several measures rest on each statistic.
+    _known: dict[Hashable, exact.Tails | None] = field(default_factory=dict)
 
     @classmethod
     def of(cls, args: Args) -> "Method":
@@ -43,6 +46,15 @@ class Method:
         self, table: Crosstab, statistic: exact.Statistic, *, points: bool = False
     ) -> exact.Tails | None:
         """None if the table is too large."""
+        weights = None if statistic.weights is None else statistic.weights.tobytes()
+        key = table.counts.shape, table.counts.tobytes(), statistic.term, weights, points
+        if key not in self._known:
+            self._known[key] = self._tails(table, statistic, points)
+        return self._known[key]
+
+    def _tails(
+        self, table: Crosstab, statistic: exact.Statistic, points: bool
+    ) -> exact.Tails | None:
         try:
             if self.name == "MC":
                 return exact.monte_carlo(table, statistic, self.samples, SEED)
