@@ -112,7 +112,8 @@ class CellFit:
 
     @property
     def adjusted(self) -> Floats:
-        return self._over(1 - self.expected * self._variance(self.x))
+        # In a saturated model every cell has a leverage of 1.
+        return self._over(1 - self.expected * self._variance(self.x) if self.df else 0.0)
 
     @property
     def deviance(self) -> Floats:

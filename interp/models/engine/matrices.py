@@ -291,7 +291,7 @@ class Pieces(dict[tuple[int, int, int, int], Floats]):
             part[rows[:, None], columns] = piece
             if first is second and a != b:
                 part[columns[:, None], rows] = piece.T
-        return np.asarray(np.triu(whole) + np.triu(whole, 1).T)
+        return np.where(np.tri(len(whole), dtype=bool), whole.T, whole)
 
 
 def _dense_pieces(first: Matrix, second: Matrix, weights: list[Floats | None]) -> Sequence[Floats]:
