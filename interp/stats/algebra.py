@@ -9,6 +9,10 @@ from interp.arrays import Bools, Floats, ratio
 # A column is collinear if the earlier ones leave less than this share of its sum of squares.
 # Rounding to a 4-byte float leaves about 1e-15, and x^5 beside x to x^4 about 1e-7.
 COLLINEAR = 1e-11
+# Sums of many products are off by up to this share of the lengths of their columns.
+_ROUNDING = 1e-13
+# If every column is left with this share of its sum of squares, that rounding decides nothing.
+_CLEAR = 1e-5
 # The columns that are worked on one by one, between products of whole matrices.
 _PANEL = 64
 
@@ -23,21 +27,47 @@ def cholesky(products: Floats, tolerance: float = COLLINEAR) -> tuple[Floats, Bo
         lower = np.linalg.cholesky(products)
         if (np.diag(lower) ** 2 > least).all() and (least > 0).all():
             return lower, np.ones(size, bool)
-    lower, kept = np.zeros((size, size)), np.zeros(size, bool)
+    return _by_panels(products, least)
+
+
+def _by_panels(rows: Floats, least: Floats) -> tuple[Floats, Bools]:
+    """`rows` are cross-products. Below them may come each column's length, as a diagonal matrix.
+
+    The elimination turns those into the lengths of all that it takes from a column. What is left
+    of the column carries their rounding, and must be more than that.
+    """
+    size = len(least)
+    lower, kept = np.zeros(rows.shape), np.zeros(size, bool)
     for start in range(0, size, _PANEL):
         stop = min(start + _PANEL, size)
-        panel = products[start:, start:stop] - lower[start:, :start] @ lower[start:stop, :start].T
+        live = lower[: size + stop]
+        panel = (
+            rows[start : len(live), start:stop] - live[start:, :start] @ live[start:stop, :start].T
+        )
         for j in range(start, stop):
-            rest = panel[j - start :, j - start] - lower[j:, start:j] @ lower[j, start:j]
-            if rest[0] > least[j] > 0:
+            rest = panel[j - start :, j - start] - live[j:, start:j] @ live[j, start:j]
+            if rest[0] > least[j] > 0 and (
+                len(rows) == size or rest[0] > _ROUNDING * np.abs(rest[size - j :]).sum() ** 2
+            ):
                 kept[j] = True
-                lower[j:, j] = rest / np.sqrt(rest[0])
-    return lower, kept
+                live[j:, j] = rest / np.sqrt(rest[0])
+    return lower[:size], kept
+
+
+def _revealing(products: Floats, tolerance: float) -> tuple[Floats, Bools]:
+    """As `cholesky`, with more care over which columns are kept."""
+    (lower, kept), squares = cholesky(products, tolerance), np.diag(products)
+    if (np.diag(lower) ** 2 > _CLEAR * squares)[kept].all():
+        return lower, kept
+    # The small difference of large columns, such as a year's indicator beside the year and its
+    # square, may be left with nothing but their rounding.
+    lengths = np.diag(np.sqrt(np.where(squares > 0, squares, 0)))
+    return _by_panels(np.vstack([products, lengths]), tolerance * squares)
 
 
 def independent(products: Floats, tolerance: float = COLLINEAR) -> Bools:
     """Which columns are not combinations of earlier ones, given their cross-products."""
-    return cholesky(products, tolerance)[1]
+    return _revealing(products, tolerance)[1]
 
 
 def back_substituted(upper: Floats, values: Floats) -> Floats:
@@ -90,7 +120,7 @@ def wald(values: Floats, variance: Floats) -> tuple[float, int]:
     """The chi-squared statistic that the values are all zero, and its degrees of freedom."""
     if len(values) == 1 and variance[0, 0] > 0:
         return float(values[0] ** 2 / variance[0, 0]), 1
-    lower, kept = cholesky(variance)
+    lower, kept = _revealing(variance, COLLINEAR)
     standardized = triangular_inverse(lower[np.ix_(kept, kept)]) @ values[kept]
     # A missing value is not hidden by being left out.
     return float(standardized @ standardized + 0 * values.sum()), int(kept.sum())

@@ -11,7 +11,8 @@ from interp.models.sample import Sample
 
 def model_of(script, frame, *terms):
     sample = Sample.whole(script.load(frame).data)
-    parts = {name: Factor.observed(name, sample) for name in "ab"} | {"x": Covariate("x")}
+    parts = {name: Factor.observed(name, sample) for name in "abc" if name in frame}
+    parts |= {"x": Covariate("x")}
     return LinearModel.of([tuple(map(parts.get, term)) for term in terms], sample, ["y"])
 
 
@@ -47,6 +48,29 @@ def test_type_three_with_empty_cells(script):
     assert turned.sum_of_squares(turned.terms[2]).ss == pytest.approx(
         model.sum_of_squares(model.terms[1]).ss
     )
+
+
+def test_type_three_where_a_slope_is_redundant_with_sparse_cells(script):
+    levels = {"a": "111111112222222", "b": "111222221112222", "c": "333223341231124"}
+    frame = pd.DataFrame({name: list(map(int, text)) for name, text in levels.items()})
+    steps = np.array([-40, -55, 40, 49, 30, 39, 19, -34, 8, -17, 39, -20, 43, -47, 13])
+    y = np.array([24, 3, 17, 5, 31, 3, 20, 18, 13, 10, 10, 34, 17, 11, 34]) / 10
+    terms = "a", "b", "x", "ax", "ab", "bc", "abx"
+    model = model_of(script, frame.assign(x=2000 + steps / 64, y=y), *terms)
+    found = [model.sum_of_squares(term) for term in model.terms]
+    # From the definition, in FLINT's exact fractions.
+    expected = [
+        0.01661092,
+        0.17056961,
+        0.00447568,
+        0.01010897,
+        0.2726009,
+        0,
+        1.18658883,
+        0.00448757,
+    ]
+    assert [source.df for source in found] == [1, 1, 1, 1, 1, 0, 4, 1]
+    assert [source.ss for source in found] == pytest.approx(expected, rel=1e-5)
 
 
 @pytest.mark.parametrize("kind", [1, 2, 3])

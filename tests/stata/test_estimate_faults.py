@@ -37,6 +37,17 @@ def test_a_huge_predictor_and_a_collinear_one(script, line):
     )
 
 
+@pytest.mark.parametrize("line", [*MODELS, "qreg y {}"])
+def test_a_small_difference_of_large_columns_is_collinear(script, line):
+    data = cases()
+    for seed in range(4):
+        year = np.random.default_rng(seed).integers(2000, 2006, len(data)).astype(float)
+        script.load(data.assign(year=year, square=year**2, since=(year - 2000) ** 2))
+        script.stata(line.format("x year since") + "\nscalar slope = _b[x]")
+        script.stata(line.format("x year square since") + "\nassert _b[since] == 0")
+        script.stata("assert reldif(_b[x], slope) < 1e-5")
+
+
 @pytest.mark.parametrize("line", MODELS)
 def test_empty_samples_and_strings_are_errors(script, line):
     script.load(cases().assign(gap=np.nan, text="a"))

@@ -65,15 +65,20 @@ def _orthonormal(rows: Floats) -> Floats:
     return np.asarray(np.linalg.qr(rows.T)[0] * (np.abs(rows).sum(axis=0) > 0)[:, None])
 
 
+def _normalized(matrix: Floats) -> Floats:
+    """Its columns that are not zero, at a length of 1."""
+    lengths = np.linalg.norm(matrix, axis=0)
+    return np.asarray(matrix[:, lengths > 0] / lengths[lengths > 0])
+
+
 def _spaces(matrix: Floats) -> tuple[Floats, Floats]:
     """Orthonormal bases of the span of its columns, and of what is orthogonal to them."""
-    lengths = np.linalg.norm(matrix, axis=0)
-    vectors, values, _ = np.linalg.svd(matrix[:, lengths > 0] / lengths[lengths > 0])
+    vectors, values, _ = np.linalg.svd(matrix)
     rank = int(np.count_nonzero(values > 1e-9))
     return vectors[:, :rank], vectors[:, rank:]
 
 
-def _aliases(design: Design, sums: Floats, kept: Bools, shift: Floats) -> Floats:
+def _aliases(design: Design, columns: Floats, sums: Floats, kept: Bools, shift: Floats) -> Floats:
     """Each redundant column in terms of the kept ones. Whole coefficients are made exact.
 
     Columns with the same covariates are tried first. They nearly always suffice, and a covariate
@@ -81,7 +86,10 @@ def _aliases(design: Design, sums: Floats, kept: Bools, shift: Floats) -> Floats
     """
 
     def regressed(on: Bools, wanted: Bools) -> Floats:
-        return np.asarray(inverse(sums[np.ix_(on, on)]) @ sums[np.ix_(on, wanted)])
+        unscaled, x = inverse(sums[np.ix_(on, on)]), columns[:, on]
+        b = unscaled @ sums[np.ix_(on, wanted)]
+        # A fit to the residuals wins back the digits that cross-products lose.
+        return np.asarray(b + unscaled @ (x.T @ (columns[:, wanted] - x @ b)))
 
     full = np.zeros(sums.shape)
     covariates = [covariate_names(column.term) for column in design.columns]
@@ -184,7 +192,7 @@ class LinearModel:
         size = len(design.columns)
         sums = fit.factor[:, :size].T @ fit.factor[:, :size]
         kept = independent(sums)
-        aliases = _aliases(design, sums, kept, fit.shift[:size])
+        aliases = _aliases(design, fit.factor[:, :size], sums, kept, fit.shift[:size])
         design, rank = design.marked(np.flatnonzero(~kept).tolist(), "omitted"), int(kept.sum())
         fit = fit.without(np.flatnonzero(~kept).tolist())
         upper, residual = fit.factor[:rank].copy(), fit.factor[rank:, rank:]
@@ -269,15 +277,21 @@ class LinearModel:
         """The estimable functions of the term and of those that contain it, orthogonal to the
         functions of the latter alone. With no empty cells this is the test of sum-to-zero coding.
         """
-        own, outer = (
-            self._places([term]),
-            self._places([t for t in self.terms if contains(t, term)]),
-        )
-        places = np.append(own, outer)
-        of_outer = np.pad(_spaces(self._null_space[outer])[1], ((len(own), 0), (0, 0)))
-        found = _spaces(np.hstack([self._null_space[places], of_outer]))[1]
-        functions = np.zeros((found.shape[1], len(self.root)))
-        functions[:, places] = found.T
+        own, active = self._places([term]), self.design.active
+        places = np.append(own, self._places([t for t in self.terms if contains(t, term)]))
+        # An estimable function follows from its weights on the active columns.
+        leading = places[active[places]]
+        rows = np.zeros((len(leading), len(active)))
+        rows[range(len(leading)), leading] = 1
+        rows[:, ~active] = self._null_space[leading]
+        is_outside = ~active
+        is_outside[places] = False
+        allowed = _spaces(_normalized(rows[:, is_outside]))[1].T
+        inside = allowed @ rows[:, places]
+        # Those wanted are the projections of the term's own columns on all that are allowed.
+        reach = _spaces(allowed @ _normalized(rows[:, own]))[0]
+        functions = np.zeros((reach.shape[1], len(active)))
+        functions[:, places] = np.linalg.solve(inside @ inside.T, reach).T @ inside
         return functions
 
     def functions(self, term: Term, kind: int) -> Floats:
