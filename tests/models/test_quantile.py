@@ -42,3 +42,15 @@ def test_an_outliers_size_moves_no_quantile_plane(outlier):
     theirs = sm.QuantReg(np.append([50] * 3, y[3:]), x.T).fit(p_tol=1e-10, max_iter=5000).params
     found = quantile.plane(stream.Stream.over(x), np.append([outlier] * 3, y[3:]), 0.5)
     assert found.b == pytest.approx(theirs, rel=1e-4)
+
+
+@pytest.mark.parametrize("rows", [301, 3001])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_quantile_plane_on_a_year_and_its_square(seed, rows):
+    random = np.random.default_rng(seed)
+    since, x = random.integers(0, 5, rows), random.normal(size=rows)
+    y, ones = x + since / 9 + random.normal(size=rows), np.ones(rows)
+    near, far = (np.array([x, year, year**2, ones]) for year in (since, since + 2000))
+    theirs = sm.QuantReg(y, near.T).fit(p_tol=1e-10, max_iter=5000).params @ near
+    found = quantile.plane(stream.Stream.over(far), y, 0.5).b @ far
+    assert np.abs(y - found).sum() == pytest.approx(np.abs(y - theirs).sum(), rel=1e-7)

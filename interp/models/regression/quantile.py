@@ -7,17 +7,19 @@ import numpy as np
 from interp.arrays import Floats
 from interp.data.groups import groups_of
 from interp.models.engine.stream import Stream
-from interp.stats.algebra import inverse, triangular_inverse
+from interp.stats.algebra import back_substituted, independent, inverse, triangular_inverse
 from interp.stats.probability.distributions import critical, normal_density, normal_quantile
 from interp.syntax.errors import CommandError
 
-_FEW_ROWS, _BAND = 5000, 3
+_FEW_ROWS, _BAND = 1500, 3
 _ROWS_A_COLUMN, _MOST_STEPS = 100, 6
 # The band may grow to this many times its first size.
 _WIDEST = 5
 # A residual below these shares of the outcomes' spread and size is 0.
 _ON_PLANE, _ROUNDING = 1e-10, 1e-15
 _SOLVER_ERROR = 1e-6
+# The solver may fail if earlier columns leave less than this share of one, as of a year's square.
+_WELL_APART = 1e-8
 # So many times the usual size makes an outlier.
 _FAR_OUT = 100
 
@@ -31,14 +33,23 @@ class Plane(NamedTuple):
 
 
 def plane(x: Stream, y: Floats, share: float) -> Plane:
+    """The columns must not be collinear."""
+    if independent(x.products(), _WELL_APART).all():
+        return _plane(x, y, share)
+    basis, upper = x.orthonormal()
+    found = _plane(basis, y, share)
+    return found._replace(b=back_substituted(upper, found.b))
+
+
+def _plane(x: Stream, y: Floats, share: float) -> Plane:
     """Among many rows, only those near a fit to some of them go into the program, as Portnoy and
     Koenker (1997) do. The answer is exact if the others stay on their sides of it.
     """
     totals, band = (1 - share) * x.sums(), int((_BAND * len(y)) ** (2 / 3) * x.count ** (1 / 3))
-    if len(y) > max(_FEW_ROWS, 4 * band):
-        size = min(band, _ROWS_A_COLUMN * x.count)
+    size = min(band, _ROWS_A_COLUMN * x.count)
+    if len(y) > max(_FEW_ROWS, 3 * size):
         some = np.random.default_rng(0).choice(len(y), size, replace=False)
-        b = plane(x.take(some), y[some], share).b
+        b = _plane(x.take(some), y[some], share).b
         b, residuals = _improved(x, y, share, b, band)
         found = _within_band(x, y, totals, residuals, size) or _pooled(x, y, totals, b)
     else:
@@ -142,7 +153,9 @@ def _solved(
     bounds: Any = np.column_stack(np.broadcast_arrays(0, sizes))
     # The solver's own conversion is slow on the columns of a large factor.
     a: Any = csr_array(x / scales[:, None])
-    found = linprog(-y / unit, A_eq=a, b_eq=totals / scales, bounds=bounds, method="highs-ipm")
+    found = linprog(
+        -y / unit, None, None, a, totals / scales, bounds, "highs-ipm", options={"presolve": False}
+    )
     if found.x is None or not found.success:
         return None
     inside = np.count_nonzero((found.x > 1e-9) & (found.x < sizes * (1 - 1e-9)))

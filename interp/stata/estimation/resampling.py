@@ -158,6 +158,8 @@ class Resampling:
         if not sample.size:
             raise CommandError("no observations", 2000)
         data, strata = sample.data.take(sample.mask), sample.groups(self._strata)
+        # Most commands read few of the variables. Those of a pack are cut late in any case.
+        cut = data.take if data.is_wide else data.part
         each_row = Groups(np.arange(sample.size), sample.size)
         units = crossed([strata, sample.groups(clusters)]) if clusters else each_row
         replicates = resampling.jackknife(units)
@@ -171,7 +173,7 @@ class Resampling:
         ids = [name for name in (self.options.text("idcluster"), *group) if name]
         if group and list(group) != clusters:
             raise UnsupportedError(f"cluster() in vce({self.kind}) of a model with groups")
-        return units.count, (_with_ids(data.take(rows), ids, drawn) for rows, drawn in replicates)
+        return units.count, (_with_ids(cut(rows), ids, drawn) for rows, drawn in replicates)
 
     def _values(
         self, wanted: Sequence[Statistic], observed: Floats, results: Floats, level: float
