@@ -12,7 +12,7 @@ from interp.models.engine import products
 from interp.models.engine.optimize import SpssRule, maximize
 from interp.models.engine.stream import Stream
 from interp.models.sample import Sample
-from interp.models.selection import Criterion, Terms, Test, memoized
+from interp.models.selection import Criterion, Terms, Test, memoized, summit
 from interp.stats.algebra import independent, inverse, wald
 from interp.stats.survival import RiskSets
 
@@ -71,11 +71,14 @@ class CoxModels:
         fit, own = self.fit(terms), self.columns([term])
         block = fit.variance[np.ix_(own, own)]
         chi2, df = wald(fit.b[own], block)
+        b = np.where(own, 0, fit.b - fit.variance[:, own] @ inverse(block) @ fit.b[own])
         if by == "conditional":
-            b = np.where(own, 0, fit.b - fit.variance[:, own] @ inverse(block) @ fit.b[own])
             chi2 = 2 * (fit.loglik - float(self.whole.along(b, b, [0.0])[0]))
         elif by == "lr":
-            chi2 = 2 * (fit.loglik - self.fit(terms - {term}).loglik)
+            kept = self._active(terms - {term})
+            is_near = kept.any() and not self.fitted(terms)[1]
+            top = summit(self.whole, b, kept) if is_near else None
+            chi2 = 2 * (fit.loglik - (self.fit(terms - {term}).loglik if top is None else top))
         return Test(max(chi2, 0.0), df)
 
     def hazard_steps(self, b: Floats) -> Floats:

@@ -7,12 +7,12 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from interp.arrays import Array, Bools, Floats, frozen
+from interp.arrays import ALL, Array, Bools, Floats, Rows, frozen
 from interp.models.design import Design, Term
 from interp.models.engine import products
 from interp.models.engine.divergence import Trouble, trouble, watched
 from interp.models.engine.likelihood import Likelihood, loglik_at
-from interp.models.engine.optimize import SpssRule, maximize
+from interp.models.engine.optimize import Objective, SpssRule, maximize
 from interp.models.family import Family
 from interp.models.fit import Estimates, fit, null_start
 from interp.models.model import Equation, Model
@@ -32,6 +32,10 @@ _QUICK_STEPS = 4
 _NEAR = 2e-4
 # A term with a smaller chi-squared for each row leaves the information all but unchanged.
 _SLIGHT = 1e-3
+# With more parameters than this, the information takes several times as long as the gradient.
+_MANY = 16
+# An error in a chi-squared that no printed digit shows.
+_UNSEEN = 1e-6
 
 
 def memoized(method: Method) -> Method:
@@ -93,6 +97,7 @@ class Submodels:
         self.family, self.equations, self.design = family, equations, design
         self.sample, self.y, self.rule = sample, frozen(y), rule
         self.check_at, self.from_zero = check_at, from_zero
+        self._latest: Likelihood | None = None
 
     def columns(self, terms: Iterable[Term]) -> Bools:
         """Which coefficients belong to these terms."""
@@ -174,43 +179,63 @@ class Submodels:
         if by == "conditional" and not (model.active & ~estimates.model.active).any():
             loglik = loglik_at(model, self.sample, self.y, b)
         else:
-            is_slight = wald(estimates.b[own], block)[0] < _SLIGHT * estimates.n
-            near = self._near(model, terms, b) if term and is_slight else None
+            near = self._near(model, terms, b, wald(estimates.b[own], block)[0]) if term else None
             loglik = self._maximum(model, terms, b) if near is None else near
         return Test(max(2 * (estimates.loglik - loglik), 0.0), df, loglik)
 
-    def _near(self, model: Model, wider: Terms, b: Floats) -> float | None:
-        """Like `_maximum` in a large sample, where the wider fit's information can stand in."""
+    def _likelihood(self, model: Model) -> Likelihood:
+        """Only the latest is kept, since it may hold its columns."""
+        if not self._latest or self._latest.model is not model:
+            self._latest = Likelihood(model, self.sample, self.y)
+        return self._latest
+
+    def _near(self, model: Model, wider: Terms, b: Floats, chi2: float) -> float | None:
+        """Like `_maximum`, where the wider fit's information can stand in. That pays if the
+        information takes long to find. `chi2` is Wald's, for the step to `b`.
+        """
         (estimates, trouble), active = self.fitted(wider), self.model(wider).active
+        is_slight = chi2 < _SLIGHT * estimates.n and products.is_large(self.design, self.sample)
         is_nested = not (model.active & ~active).any()
-        if trouble or not (is_nested and products.is_large(self.design, self.sample)):
+        if trouble or not is_nested or not (is_slight or estimates.rank > _MANY):
             return None
         assert estimates.centred
-        likelihood, kept = Likelihood(estimates.model, self.sample, self.y), model.active[active]
-        theta, information = likelihood.internal(b), inverse(estimates.centred[1])
-        variance = inverse(information[np.ix_(kept, kept)])
-        for _ in range(2):
-            value, gradient = likelihood.summed_derivatives(theta, information)[:2]
-            step = variance @ gradient[kept]
-            if (gain := float(gradient[kept] @ step)) < _NEAR / 10:
+        likelihood, lost = self._likelihood(estimates.model), ~model.active[active]
+        theta, variance = likelihood.internal(b), estimates.centred[1]
+        pulls = variance[:, lost] @ inverse(variance[np.ix_(lost, lost)])
+        gain = chi2
+        while True:
+            value, gradient = likelihood.slope(theta)
+            step = variance @ (gradient := np.where(lost, 0, gradient))
+            step = np.where(lost, 0, step - pulls @ step[lost])
+            earlier, gain = gain, float(gradient @ step)
+            # The gains fall by the square of the share by which the information is off.
+            if gain < _NEAR and gain**3 <= _UNSEEN**2 * max(earlier, gain):
                 return value + gain / 2
-            theta[kept] += step
-        return None
+            if not gain < earlier / 4:
+                return None
+            theta = theta + step
 
     def _maximum(self, model: Model, neighbour: Terms, b: Floats) -> float:
         """The highest log likelihood of a model, given a start `b` from a neighbour's fit."""
         likelihood = Likelihood(model, self.sample, self.y)
-        if not self.fitted(neighbour)[1] and not b[~model.active].any():
-            # From so near, plain Newton steps arrive in a pass or two over the data.
-            theta = likelihood.internal(b)
-            for _ in range(_QUICK_STEPS):
-                value, gradient, information, _ = likelihood.derivatives(theta)
-                step = inverse(information) @ gradient
-                if gradient @ step < _NEAR and independent(information).all():
-                    return value + float(gradient @ step) / 2
-                theta = theta + step
+        is_near = not self.fitted(neighbour)[1] and not b[~model.active].any()
+        if is_near and (top := summit(likelihood, likelihood.internal(b), ALL)) is not None:
+            return top
         start = null_start(model, self.y, self.sample.weights)
         return maximize(likelihood, likelihood.internal(start), _REFIT).at.value
+
+
+def summit(objective: Objective, start: Floats, free: Rows) -> float | None:
+    """The highest value over some parameters, if plain Newton steps arrive in a few passes."""
+    theta = start.copy()
+    for _ in range(_QUICK_STEPS):
+        value, gradient, information, _ = objective.derivatives(theta)
+        gradient, information = gradient[free], information[free][:, free]
+        step = inverse(information) @ gradient
+        if gradient @ step < _NEAR and independent(information).all():
+            return value + float(gradient @ step) / 2
+        theta[free] += step
+    return None
 
 
 class Searched(Protocol):

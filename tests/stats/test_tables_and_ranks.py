@@ -171,6 +171,20 @@ def test_studentized_range(means, df):
     assert stats.studentized_range.sf(q, means, df) == pytest.approx(0.05, abs=1e-9)
 
 
+@pytest.mark.parametrize(
+    ("means", "df", "alpha"), [(100, 5000, 0.05), (376, 40, 0.05), (20, 9, 0.9)]
+)
+def test_a_critical_range_far_from_that_of_one_pair(means, df, alpha):
+    q = np.sqrt(2) * studentized.critical_value(studentized.all_pairs(means), alpha, df)
+    assert stats.studentized_range.sf(q, means, df) == pytest.approx(alpha, abs=1e-6)
+
+
+@pytest.mark.parametrize("t", [-1.5, 0, 2.5])
+def test_one_side_against_a_control_with_one_other_group_is_students(t):
+    tail = studentized.against_control(np.array([5.0]), 8, two_sided=False)
+    assert studentized.p_value(tail, t, 11) == pytest.approx(stats.t.sf(t, 11))
+
+
 @pytest.mark.parametrize("n", [3, 4, 6, 11, 12, 300])
 def test_shapiro_wilk(n):
     x = np.sort(np.random.default_rng(n).gamma(4, size=n))

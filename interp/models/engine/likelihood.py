@@ -15,7 +15,8 @@ from interp.models.engine.optimize import Derivatives
 from interp.models.engine.ordering import in_runs
 from interp.models.engine.patterns import collapsed
 from interp.models.engine.sandwich import RowScores
-from interp.models.family import HasResiduals
+from interp.models.engine.stream import is_small
+from interp.models.family import HasResiduals, RowDerivatives
 from interp.models.model import Model
 from interp.models.sample import Block, Sample
 
@@ -124,25 +125,45 @@ class Likelihood:
         return y, self.sample.weights_in(block)
 
     def derivatives(self, theta: Floats) -> Derivatives:
-        return self._without_slopes(theta) or self.summed_derivatives(theta)
+        return self._without_slopes(theta) or self._summed_derivatives(theta)
 
-    def summed_derivatives(self, theta: Floats, information: Floats | None = None) -> Derivatives:
-        """A caller that knows the `information` well enough saves most of the work."""
+    def _summed_derivatives(self, theta: Floats) -> Derivatives:
         source = self._summed
 
-        def of_block(block: Block) -> tuple[float, Floats, Pieces | int, bool]:
-            matrices = source.matrices(block)
-            y, weights = source.observed(block)
-            rows = self.model.family.derivatives(y, source.predictors(theta, matrices, block))
-            scores = zip(matrices, rows.scores, strict=True)
-            gradient = np.concatenate([x.sums(_times(score, weights)) for x, score in scores])
+        def of_block(block: Block) -> tuple[float, Floats, Pieces, bool]:
+            matrices, weights = source.matrices(block), source.sample.weights_in(block)
+            value, gradient, rows = source._sloping(theta, matrices, block)
             curvature = {pair: _times(each, weights) for pair, each in rows.curvature.items()}
-            pieces = Pieces.spending(matrices, curvature) if information is None else 0
-            return _total(rows.value, weights), gradient, pieces, _is_certain(rows.value)
+            return value, gradient, Pieces.spending(matrices, curvature), _is_certain(rows.value)
 
         value, gradient, pieces, certain = products.summed(of_block, source.blocks)
-        information = pieces.assembled(self.layouts) if information is None else information
-        return Derivatives(value, gradient, information, bool(certain))
+        return Derivatives(value, gradient, pieces.assembled(self.layouts), bool(certain))
+
+    def slope(self, theta: Floats) -> tuple[float, Floats]:
+        """The value and the gradient, for a caller that asks often: few columns are kept."""
+        source = self._summed
+
+        def of_block(number: int) -> tuple[float, Floats]:
+            block = source.blocks[number]
+            matrices = source._held[number] if source._held else source.matrices(block)
+            return source._sloping(theta, matrices, block)[:2]
+
+        value, gradient = products.summed(of_block, range(len(source.blocks)))
+        return value, gradient
+
+    @cached_property
+    def _held(self) -> list[list[Matrix]]:
+        cells = self.sample.size * sum(layout.width for layout in set(self.layouts))
+        return list(map(self.matrices, self.blocks)) if is_small(cells) else []
+
+    def _sloping(
+        self, theta: Floats, matrices: list[Matrix], block: Block
+    ) -> tuple[float, Floats, RowDerivatives]:
+        y, weights = self.observed(block)
+        rows = self.model.family.derivatives(y, self.predictors(theta, matrices, block))
+        scores = zip(matrices, rows.scores, strict=True)
+        gradient = np.concatenate([x.sums(_times(score, weights)) for x, score in scores])
+        return _total(rows.value, weights), gradient, rows
 
     def _without_slopes(self, theta: Floats) -> Derivatives | None:
         """Where all rows have one mean, a canonical link gives all one curvature. The information
