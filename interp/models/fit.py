@@ -14,7 +14,7 @@ from interp.models.engine.optimize import Derivatives, Iterate, Optimum, Rule, m
 from interp.models.engine.sandwich import Sandwich, score_products
 from interp.models.model import Model
 from interp.models.sample import Sample
-from interp.stats.algebra import cholesky, inverse
+from interp.stats.algebra import cholesky, inverse, sandwiched
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +133,7 @@ def estimates_at(
     if sandwich:
         scores = likelihood.scores(optimum.theta)
         middle = sandwich.middle(scores, likelihood.sample, likelihood.blocks)
-        variance = likelihood.reported_variance(centred := bread @ middle @ bread)
+        variance = likelihood.reported_variance(centred := sandwiched(bread, middle))
     return Estimates(
         likelihood.model,
         likelihood.reported(optimum.theta),

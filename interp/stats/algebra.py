@@ -107,6 +107,16 @@ def inverse(matrix: Floats, tolerance: float = 1e-14) -> Floats:
     return result
 
 
+def sandwiched(bread: Floats, middle: Floats) -> Floats:
+    """B M B, for a positive semidefinite B.
+
+    With nearly collinear columns the plain product loses twice the digits that this does, in the
+    combinations that joint tests and margins need.
+    """
+    root = cholesky(bread, 1e-15)[0]
+    return np.asarray(root @ (root.T @ middle @ root) @ root.T)
+
+
 def as_correlations(products: Floats) -> Floats:
     """Covariances or cross-products scaled to a unit diagonal. NaN where the diagonal is 0."""
     lengths = np.sqrt(np.diag(products))

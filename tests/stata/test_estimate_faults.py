@@ -48,6 +48,37 @@ def test_a_small_difference_of_large_columns_is_collinear(script, line):
         script.stata("assert reldif(_b[x], slope) < 1e-5")
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        *(
+            f"{line} {'' if ',' in line else ','} vce(robust)"
+            for line in MODELS
+            if "mlogit" not in line
+        ),
+        "ivregress gmm y {} (z = t pw)",
+        "heckman y {}, select(d = z x) twostep",
+        "qreg y {}",
+    ],
+)
+def test_a_joint_test_is_the_same_wherever_the_years_start(script, line):
+    data, found = cases(), []
+    for first in (0, 2018):
+        script.load(data.assign(year=first + np.arange(len(data)) % 4))
+        script.stata(line.format("c.year##c.year x") + "\ntest year c.year#c.year")
+        found.append(script.r("p"))
+    assert found[1] == pytest.approx(found[0], rel=1e-4)
+
+
+def test_an_ordinal_margin_is_the_same_wherever_the_years_start(script):
+    data, found = cases(), []
+    for first in (0, 2000):
+        script.load(data.assign(year=first + np.arange(len(data)) % 20))
+        script.stata("ologit o c.year##c.year x\nmargins, post")
+        found.append(estimated(script))
+    assert_allclose(*found, rtol=1e-4)
+
+
 @pytest.mark.parametrize("line", MODELS)
 def test_empty_samples_and_strings_are_errors(script, line):
     script.load(cases().assign(gap=np.nan, text="a"))

@@ -75,6 +75,18 @@ def centres(design: Design, sample: Sample) -> Floats:
     return shift
 
 
+def centring(design: Design, sample: Sample) -> tuple[Floats, Floats]:
+    """`centres`, which are 0 without a constant, and the matrix that takes the coefficients of the
+    centred columns to the design's.
+    """
+    turn = np.eye(len(design.estimated))
+    if design.constant is None:
+        return np.zeros(len(turn)), turn
+    shift = centres(design, sample)
+    turn[design.constant] -= shift
+    return shift, turn
+
+
 def centres_with(design: Design, sample: Sample, y: Array) -> Floats:
     """`centres`, and then one for y. They are all 0 if no constant can make up for them."""
     if design.constant is None:

@@ -64,11 +64,7 @@ class Stream:
     @classmethod
     def centred(cls, design: Design, sample: Sample) -> tuple["Stream", Floats]:
         """If there is a constant. With the matrix that takes their coefficients to the design's."""
-        turn = np.eye(len(design.estimated))
-        if design.constant is None:
-            return cls.of(design, sample), turn
-        shift = products.centres(design, sample)
-        turn[design.constant] -= shift
+        shift, turn = products.centring(design, sample)
         return cls.of(design, sample, shift), turn
 
     @classmethod

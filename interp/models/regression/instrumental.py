@@ -13,7 +13,14 @@ from interp.models.engine.sandwich import RowScores, Sandwich, score_products
 from interp.models.regression.linear import LeastSquares
 from interp.models.sample import Block, Sample
 from interp.parallel import cached_property
-from interp.stats.algebra import independent, inverse, wald
+from interp.stats.algebra import (
+    cholesky,
+    independent,
+    inverse,
+    sandwiched,
+    triangular_inverse,
+    wald,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +144,7 @@ class TwoStage:
         variance, shift = self._plain_variance, self._squares.shift
         if sandwich:
             middle = self.middle(self._scored, self.residuals, sandwich)
-            variance = self._bread @ middle @ self._bread
+            variance = sandwiched(self._bread, middle)
         uncentring, level = np.eye(len(variance)), np.zeros(len(variance))
         if (constant := self.design.constant) is not None:
             uncentring[constant] -= self.x @ shift
@@ -155,7 +162,7 @@ class TwoStage:
         if sandwich:
             units = sandwich.units(self.sample)
             factor = units / np.float64(units - 1) * (n - 1) / df
-            variance = bread @ self.middle(more, residuals, sandwich) @ bread * factor
+            variance = sandwiched(bread, self.middle(more, residuals, sandwich)) * factor
             df = units - 1 if sandwich.clusters else df
         statistic, rank = wald(bread @ self.cross(more, y), variance)
         return statistic / len(more) if rank == len(more) else np.nan, len(more), df
@@ -189,18 +196,20 @@ class TwoStep(TwoStage):
         return self._bread
 
     @cached_property
-    def weighting(self) -> Floats:
+    def _weighted(self) -> Floats:
+        """Combinations of the instruments whose moments the weights treat alike."""
         residuals = TwoStage(self.design, self.instruments, self.sample, self.outcome).residuals
-        return inverse(self.middle(self.z, residuals, self.sandwich))
+        lower, kept = cholesky(self.middle(self.z, residuals, self.sandwich), 1e-14)
+        return np.asarray(triangular_inverse(lower[np.ix_(kept, kept)]) @ self.z[kept])
 
     @cached_property
     def _orthogonal(self) -> Floats:
-        return np.asarray(self.cross(self.x, self.z) @ self.weighting @ self.z)
+        return np.asarray(self.cross(self.x, self._weighted) @ self._weighted)
 
     @property
     def hansen(self) -> float:
-        moments = self.cross(self.z, self.residuals)
-        return float(moments @ self.weighting @ moments)
+        moments = self.cross(self._weighted, self.residuals)
+        return float(moments @ moments)
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,13 @@ from interp.models.engine.matrices import Layout, Matrix, Quadratic
 from interp.models.engine.sandwich import RowScores, Sandwich
 from interp.models.sample import Block, Sample
 from interp.stats import compensated
-from interp.stats.algebra import back_substituted, cholesky, independent, triangular_inverse
+from interp.stats.algebra import (
+    back_substituted,
+    cholesky,
+    independent,
+    sandwiched,
+    triangular_inverse,
+)
 
 # Cross-products lose twice the digits that QR does. Past this condition number, that would show.
 _WELL_CONDITIONED = 1e4
@@ -200,8 +206,8 @@ class LeastSquares:
 
         blocks = products.blocks_for(sample, layout.width)
         middle = sandwich.middle(RowScores([layout], parts), sample, blocks)[np.ix_(chosen, chosen)]
-        bread = solution.uncentring @ solution.centred_unscaled
-        return np.asarray(bread @ middle @ bread.T)
+        variance = sandwiched(solution.centred_unscaled, middle)
+        return np.asarray(solution.uncentring @ variance @ solution.uncentring.T)
 
     def sums_of_squares(self) -> Floats:
         """Of each active column, then of y: about its mean if there is a constant, or else 0."""

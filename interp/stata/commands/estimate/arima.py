@@ -22,7 +22,7 @@ from interp.stata.estimation.index import Index
 from interp.stata.estimation.problem import Problem, prepare
 from interp.stata.signature import command
 from interp.stata.tables import headers
-from interp.stats.algebra import inverse
+from interp.stats.algebra import inverse, sandwiched
 from interp.syntax.errors import CommandError, UnsupportedCaseError, UnsupportedError
 from interp.syntax.source import Span
 
@@ -98,7 +98,7 @@ def arima(args: Args, ctx: StataContext) -> None:
     middle, bread = likelihood.score_products(optimum.theta), inverse(optimum.at.information)
     variance = inverse(middle) if problem.vce.kind == "opg" else bread
     if problem.vce.robust:
-        variance = bread @ middle @ bread * sample.n / (sample.n - 1)
+        variance = sandwiched(bread, middle) * sample.n / (sample.n - 1)
     turn = np.diag(units)
     turn[: len(slopes)] = np.linalg.solve(factor, turn[: len(slopes)])
     names = [

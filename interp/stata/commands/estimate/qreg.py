@@ -40,7 +40,9 @@ def qreg(args: Args, ctx: StataContext) -> None:
     if not (found.unique and settled):
         what = "standard errors" if found.unique else "coefficients"
         ctx.notice(f"alternate solutions may exist, so Stata may report other {what}")
-    b, variance = expanded(design, found.b, inverse(x.products()) * share * (1 - share) * slope**2)
+    centred, turn = Stream.centred(design, sample)
+    unscaled = turn @ inverse(centred.products()) @ turn.T
+    b, variance = expanded(design, found.b, unscaled * share * (1 - share) * slope**2)
     model = Model(LINEAR, (replace(problem.equation, name=""),))
     estimates = Estimates(model, b, variance, sample.n, np.nan, residual_df=sample.n - x.count)
     title = "Median regression" if share == 0.5 else f"{style.LONG(share)} Quantile regression"

@@ -21,7 +21,7 @@ from interp.stata.estimation.names import column_name
 from interp.stata.estimation.regression import expanded
 from interp.stata.estimation.variance import Vce
 from interp.stata.tables import headers
-from interp.stats.algebra import independent, inverse, wald
+from interp.stats.algebra import independent, inverse, sandwiched, wald
 from interp.stats.probability.distributions import chi2_tail
 from interp.syntax.errors import CommandError
 
@@ -146,7 +146,7 @@ def xtivreg(args: Args, ctx: StataContext) -> None:
     variance = fit.bread * (fit.rss / (df if args["fe"] else n - fit.rank))
     if sandwich := problem.sandwich:
         middle = columns.scores(fit, share).middle(sandwich, sample)
-        variance = fit.bread @ middle @ fit.bread * (n - 1) / (n - fit.rank)
+        variance = sandwiched(fit.bread, middle) * (n - 1) / (n - fit.rank)
     turn = np.roll(np.eye(len(kept)), -1, axis=0)
     turn[-1, 1:] = -split.grand[: len(x) - 1]
     b, variance = turn @ fit.b + split.grand[-1] * np.eye(len(kept))[-1], turn @ variance @ turn.T

@@ -25,7 +25,7 @@ from interp.stata.estimation.estimator import ml_estimator
 from interp.stata.estimation.index import Index
 from interp.stata.estimation.regression import expanded
 from interp.stata.estimation.report import HAZARD_RATIO
-from interp.stats.algebra import independent, inverse
+from interp.stats.algebra import independent, inverse, sandwiched
 from interp.stats.survival import RiskSets
 
 
@@ -80,7 +80,7 @@ def stcox(args: Args, ctx: StataContext) -> None:
     if sandwich := problem.sandwich:
         middle = likelihood.score_products(optimum.theta, sample, sandwich.clusters)
         units = np.float64(sandwich.units(sample))
-        variance = bread @ middle @ bread * (units / (units - 1))
+        variance = sandwiched(bread, middle) * (units / (units - 1))
     # The hazard ratio is the mean of this family.
     model = Model(Index(POISSON, LOG, default="hr"), (Equation("", design),))
     b, variance = expanded(design, optimum.theta, variance)
