@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,6 +15,14 @@ from interp.models.engine.sandwich import Sandwich, score_products
 from interp.models.model import Model
 from interp.models.sample import Sample
 from interp.stats.algebra import cholesky, inverse, sandwiched
+
+# As a fit found them: the matrix that undoes centring, and the variance before that.
+Centred: TypeAlias = tuple[Floats, Floats]
+
+
+def root_of(centred: Centred) -> Floats:
+    uncentring, variance = centred
+    return np.asarray(uncentring @ cholesky(variance, 1e-15)[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +44,7 @@ class Estimates:
     drift: Floats | None = None
     # The linear constraints that the fit was under, as `fit` takes them.
     constraints: Floats | None = None
-    # As the fit found them: the matrix that undoes centring, and the variance before that.
-    centred: tuple[Floats, Floats] | None = None
+    centred: Centred | None = None
     # False if the fit saw that no row is completely determined.
     certain: bool = True
 
@@ -48,8 +55,7 @@ class Estimates:
         With a predictor far from zero, x'Vx loses twice the digits that the squares of R'x do.
         """
         assert self.centred is not None
-        uncentring, variance = self.centred
-        return np.asarray(uncentring @ cholesky(variance, 1e-15)[0])
+        return root_of(self.centred)
 
     @property
     def errors(self) -> Floats:

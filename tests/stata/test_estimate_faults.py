@@ -57,6 +57,7 @@ def test_a_small_difference_of_large_columns_is_collinear(script, line):
             if "mlogit" not in line
         ),
         "ivregress gmm y {} (z = t pw)",
+        "ivprobit d {} (z = t pw), twostep",
         "heckman y {}, select(d = z x) twostep",
         "qreg y {}",
     ],
@@ -70,13 +71,26 @@ def test_a_joint_test_is_the_same_wherever_the_years_start(script, line):
     assert found[1] == pytest.approx(found[0], rel=1e-4)
 
 
-def test_an_ordinal_margin_is_the_same_wherever_the_years_start(script):
+@pytest.mark.parametrize(
+    "line", ["regress y {}", "logit d {}, robust", "ologit o {}", "mlogit o {}"]
+)
+def test_a_margin_is_the_same_wherever_the_years_start(script, line):
     data, found = cases(), []
-    for first in (0, 2000):
-        script.load(data.assign(year=first + np.arange(len(data)) % 20))
-        script.stata("ologit o c.year##c.year x\nmargins, post")
+    for first in (0, 2018):
+        script.load(data.assign(year=first + np.arange(len(data)) % 4))
+        script.stata(line.format("c.year##c.year x") + "\nmargins, post")
         found.append(estimated(script))
-    assert_allclose(*found, rtol=1e-4)
+    assert_allclose(*found, rtol=1e-5)
+
+
+@pytest.mark.parametrize("line", ["regress y {}", "glm y {}"])
+def test_leverage_with_a_few_years_and_their_squares(script, line):
+    data = cases()
+    since = np.arange(len(data)) % 4
+    basis = np.linalg.qr(np.column_stack([since**0, since, since**2, data.x]))[0]
+    script.load(data.assign(year=2018 + since, expected=(basis**2).sum(axis=1)))
+    script.stata(line.format("c.year##c.year x") + "\npredict double h, hat")
+    script.stata("assert abs(h / expected - 1) < 1e-6")
 
 
 @pytest.mark.parametrize("line", MODELS)

@@ -17,8 +17,8 @@ from interp.models.postestimation.prediction import (
     Points,
     Response,
     blocks_of,
-    combined_variances,
 )
+from interp.models.postestimation.variance import Variance
 from interp.models.sample import Block, Sample
 from interp.stats.algebra import inverse
 from interp.syntax.errors import CommandError
@@ -220,10 +220,10 @@ def _differentiated(design: Design, slope: Slope) -> tuple[list[int], list[Desig
     return owners, columns
 
 
-def covariance(results: Floats, variance: Floats) -> Floats:
+def covariance(results: Floats, variance: Variance) -> Floats:
     """Of a list of results, by the delta method."""
-    return np.asarray(results[:, 1:] @ variance @ results[:, 1:].T)
+    return variance.between(results[:, 1:])
 
 
-def standard_errors(results: Floats, variance: Floats) -> Floats:
-    return np.asarray(np.sqrt(combined_variances(results[..., 1:], variance)))
+def standard_errors(results: Floats, variance: Variance) -> Floats:
+    return np.asarray(np.sqrt(variance.of_each(results[..., 1:])))

@@ -15,13 +15,12 @@ from interp.models.design import Held
 from interp.models.engine import products
 from interp.models.engine.matrices import Layout, Matrix, Quadratic, read_all
 from interp.models.model import Model
+from interp.models.postestimation.variance import Variance
 from interp.models.sample import Block, Sample
 
 # Balances truncation against rounding in a second difference: both are near 1e-8.
 _STEP = 2.0**-12
 _MOST_BEND = 4 * _STEP
-# Leaves a variance about three digits.
-_ROUNDING = 1e-13
 # Up to this many predictors, every pair's second derivative is found, and serves all slopes.
 _FEW_PREDICTORS = 4
 
@@ -94,52 +93,44 @@ def linear_predictors(model: Model, b: Floats, sample: Sample) -> Floats:
     return predicted(model, b, sample, lambda xb, points: points.with_offsets(xb))
 
 
-def combined_variances(weights: Floats, variance: Floats) -> Floats:
-    """Of combinations of the coefficients, whose weights are in the last axis.
-
-    Missing where the terms cancel to little more than rounding, as with a predictor near 1e14.
-    """
-    result = np.einsum("...j,...j->...", weights @ variance, weights)
-    return _unless_cancelled(result, np.abs(weights) @ np.sqrt(np.diag(variance)))
-
-
-def _unless_cancelled(variances: Floats, terms: Floats) -> Floats:
-    """`terms` are the standard errors that there would be if nothing cancelled."""
-    return np.where(variances < _ROUNDING * np.square(terms), np.nan, variances)
-
-
 def _delta_method(
-    model: Model, variance: Floats, used: Sequence[int]
+    model: Model, variance: Variance, used: Sequence[int]
 ) -> Callable[[Points, Sequence[Floats] | Floats], Floats]:
     """Gives each row's variance of the `used` linear predictors, added up at some rates."""
     layouts = model.layouts()
     places = [np.arange(len(model.active))[own][model.active[own]] for own in model.slices]
     forms = {
-        (i, j): Quadratic(layouts[i], variance[np.ix_(places[i], places[j])], layouts[j])
+        (i, j): Quadratic(layouts[i], variance.matrix[np.ix_(places[i], places[j])], layouts[j])
         for i, j in combinations_with_replacement(used, 2)
     }
-    errors = {i: np.sqrt(np.diag(variance))[places[i][layouts[i].dense]] for i in used}
+    errors = {i: np.sqrt(np.diag(variance.matrix))[places[i][layouts[i].dense]] for i in used}
 
     def variances(points: Points, rates: Sequence[Floats] | Floats) -> Floats:
         x = points.matrices
-        parts = (
-            rates[i] * rates[j] * (1 + (i != j)) * form(x[i], x[j])
-            for (i, j), form in forms.items()
-        )
+        if variance.root is None:
+            parts = (
+                rates[i] * rates[j] * (1 + (i != j)) * form(x[i], x[j])
+                for (i, j), form in forms.items()
+            )
+        else:
+            parts = (
+                np.square(sum(rates[i] * x[i].times(column[places[i]]) for i in used))
+                for column in variance.root.T
+            )
         terms = (abs(rates[i]) * (errors[i] @ np.abs(x[i].dense)) for i in used)
-        return _unless_cancelled(reduce(np.add, parts), reduce(np.add, terms))
+        return variance.unless_cancelled(reduce(np.add, parts), reduce(np.add, terms))
 
     return variances
 
 
-def predictor_variances(model: Model, variance: Floats, sample: Sample, signs: Floats) -> Floats:
+def predictor_variances(model: Model, variance: Variance, sample: Sample, signs: Floats) -> Floats:
     """In each row, the variance of the linear predictors added up with these signs."""
     variances = _delta_method(model, variance, np.flatnonzero(signs).tolist())
     return each_row(model, sample, lambda points, _: variances(points, signs))
 
 
 def with_variances(
-    model: Model, b: Floats, variance: Floats, sample: Sample, response: Response
+    model: Model, b: Floats, variance: Variance, sample: Sample, response: Response
 ) -> Floats:
     """A response of one quantity in each row, and under it its variance by the delta method."""
     variances = _delta_method(model, variance, range(len(model.equations)))

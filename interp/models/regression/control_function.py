@@ -8,7 +8,7 @@ import numpy as np
 from interp.arrays import Floats
 from interp.models.design import Design, DesignColumn
 from interp.models.engine.optimize import StataRule
-from interp.models.engine.products import cross_products
+from interp.models.engine.products import centring, cross_products
 from interp.models.family import Family
 from interp.models.fit import Estimates, fit
 from interp.models.model import Equation, Model
@@ -30,11 +30,13 @@ def newey(family: Family, stages: TwoStage) -> MinimumDistance:
     """For an unweighted sample."""
     sample, x, z = stages.sample, stages.design.estimated, stages.instruments.estimated
     both, size = Design((*z, *x)), len(z)
-    sums = cross_products(both, sample, None)
+    # The algebra is on centred columns, which keeps the digits of one that lies far from zero.
+    (z_shift, z_turn), (x_shift, x_turn) = (centring(Design(each), sample) for each in (z, x))
+    sums = cross_products(both, sample, shift := np.append(z_shift, x_shift))
     bread = inverse(sums[:size, :size])
     reduction = bread @ sums[:size, size:]
     leaving = np.hstack([-reduction.T, np.eye(len(x))])[stages.endogenous]
-    residuals = over_rows(both, sample, leaving.dot)
+    residuals = over_rows(both, sample, leaving.dot) - (leaving @ shift)[:, None]
     sample, added = with_columns(sample, list(residuals))
 
     def fitted(columns: Sequence[DesignColumn]) -> Estimates:
@@ -43,8 +45,12 @@ def newey(family: Family, stages: TwoStage) -> MinimumDistance:
 
     reduced, control = fitted(z), fitted(x)
     gap = (reduced.b[size:] - control.b[: len(x)][stages.endogenous]) @ residuals
-    weight = inverse(reduced.variance[:size, :size] + bread * (gap @ gap) / (len(gap) - size))
+    centre = 2 * np.eye(size) - z_turn
+    root = centre @ reduced.root[:size]
+    weight = inverse(root @ root.T + bread * (gap @ gap) / (len(gap) - size))
     variance = inverse(reduction.T @ weight @ reduction)
     test = wald(control.b[len(x) :], control.variance[len(x) :, len(x) :])
-    b = variance @ reduction.T @ weight @ reduced.b[:size]
-    return MinimumDistance(b, variance, test, reduced.converged and control.converged)
+    b = x_turn @ (variance @ (reduction.T @ weight @ (centre @ reduced.b[:size])))
+    return MinimumDistance(
+        b, x_turn @ variance @ x_turn.T, test, reduced.converged and control.converged
+    )

@@ -179,7 +179,8 @@ class LeastSquares:
         sandwich: Sandwich,
         leverage_power: float = 0,
     ) -> Floats:
-        """Of `solve(chosen)`, with the sandwich's own factor and none for the number of columns.
+        """Of the centred b of `solve(chosen)`, with the sandwich's own factor and none for the
+        number of columns.
 
         Each residual is divided by (1 - leverage) ** `leverage_power`: 1/2 for HC2, 1 for HC3.
         """
@@ -206,8 +207,7 @@ class LeastSquares:
 
         blocks = products.blocks_for(sample, layout.width)
         middle = sandwich.middle(RowScores([layout], parts), sample, blocks)[np.ix_(chosen, chosen)]
-        variance = sandwiched(solution.centred_unscaled, middle)
-        return np.asarray(solution.uncentring @ variance @ solution.uncentring.T)
+        return sandwiched(solution.centred_unscaled, middle)
 
     def sums_of_squares(self) -> Floats:
         """Of each active column, then of y: about its mean if there is a constant, or else 0."""

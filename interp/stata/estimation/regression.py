@@ -80,7 +80,9 @@ def regression(
     fit = _Variation(total, solution.residual_ss, n, len(chosen), absorbed, centred)
     b, variance = expanded(kept, solution.b, solution.unscaled * fit.scale)
     model, values = linear_model(kept, fit.scale), fit.values()
-    estimates = Estimates(model, b, variance, n, normal_loglik(fit.rss, n), residual_df=fit.df_r)
+    turn, loglik = solution.uncentring, normal_loglik(fit.rss, n)
+    plain = turn, solution.centred_unscaled * fit.scale
+    estimates = Estimates(model, b, variance, n, loglik, residual_df=fit.df_r, centred=plain)
     if sandwich := problem.sandwich:
         power = _LEVERAGE_POWERS.get(problem.vce.kind, 0)
         robust = squares.robust_variance(chosen, sample, problem.y, sandwich, power) * bool(fit.rss)
@@ -88,7 +90,8 @@ def regression(
             robust *= (n - 1) / (n if power else fit.df_r + absorbed * nested)
         estimates = replace(
             estimates,
-            variance=expanded(kept, solution.b, robust)[1],
+            variance=expanded(kept, solution.b, turn @ robust @ turn.T)[1],
+            centred=(turn, robust),
             model_based=variance,
             residual_df=sandwich.clusters.count - 1 if sandwich.clusters else fit.df_r,
         )

@@ -14,6 +14,7 @@ from interp.models.family import Family
 from interp.models.model import Model
 from interp.models.postestimation import prediction
 from interp.models.postestimation.margins import parts_of
+from interp.models.postestimation.variance import Variance
 from interp.models.sample import Sample
 from interp.stata.args import Args
 from interp.stata.commands.postestimate.posted import Posted
@@ -109,6 +110,15 @@ class Analysis:
     @cached_property
     def variance(self) -> Floats:
         return self._own("V")
+
+    @cached_property
+    def spread(self) -> Variance:
+        """The variance, for predictions and margins."""
+        return self.rooted(self.variance)
+
+    def rooted(self, variance: Floats) -> Variance:
+        estimates = self.posted.results.estimates
+        return Variance.of(variance, self.model.active, estimates.centred if estimates else None)
 
     @property
     def has_model_variance(self) -> bool:

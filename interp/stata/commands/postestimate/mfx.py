@@ -74,7 +74,7 @@ def mfx(args: Args, ctx: StataContext) -> None:
         is_dummy = kind == "dydx" and not args["nodiscrete"] and not (values * (values - 1)).any()
         slope = Slope(name, kind.endswith("ex"))
         result = at(name, 1.0) - at(name, 0.0) if is_dummy else at(name, held[name], slope)
-        error = float(standard_errors(result, analysis.variance))
+        error = float(standard_errors(result, analysis.spread))
         rows.append(tables.Coefficient(name + "*" * is_dummy, result[0], error))
     title, y = f"{kind[:2]}/{kind[2:]}", float(at("", 0.0)[0])
     notes = ["(*) dy/dx is for discrete change of dummy variable from 0 to 1"]

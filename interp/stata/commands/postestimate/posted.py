@@ -7,6 +7,7 @@ import numpy as np
 
 from interp.arrays import Floats
 from interp.models.postestimation.fit_indices import information_criteria
+from interp.models.postestimation.variance import Variance
 from interp.output.numbers import in_full
 from interp.stata.context import StataContext
 from interp.stata.results import Estimated, Matrix, coefficient_place
@@ -50,6 +51,10 @@ class Posted:
     @property
     def variance(self) -> Floats:
         return self.matrix("V").values
+
+    @property
+    def spread(self) -> Variance:
+        return Variance(self.variance)
 
     @property
     def errors(self) -> Floats:

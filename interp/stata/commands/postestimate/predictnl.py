@@ -31,7 +31,7 @@ def predictnl(args: Args, ctx: StataContext) -> None:
     rows = rows.where(~analysis.fitted.excluded(rows.data, rows.rows))
     wanted = response.expression(span, analysis, ()).response
     values, variances = prediction.with_variances(
-        analysis.model, analysis.b, analysis.variance, rows, wanted
+        analysis.model, analysis.b, analysis.spread, rows, wanted
     )
     errors, df = np.sqrt(variances), residual_df(analysis.posted, args)
     ((name, storage),) = args.new_variables.items()

@@ -155,7 +155,7 @@ class Profile:
 
     def limits(self, results: Floats) -> tuple[Floats, Floats]:
         """By the delta method."""
-        errors = margins.standard_errors(results, self.analysis.variance)
+        errors = margins.standard_errors(results, self.analysis.spread)
         df = self.analysis.posted.residual_df if self.analysis.is_linear else None
         return Estimate(results[..., 0], errors, df).interval(self.args.level)
 

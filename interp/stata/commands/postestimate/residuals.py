@@ -11,11 +11,12 @@ from interp.arrays import Floats
 from interp.data.groups import Groups
 from interp.models.categorical import binary_fit
 from interp.models.categorical.binary_fit import Trials
-from interp.models.engine.products import cross_products
+from interp.models.engine.products import centring, cross_products
 from interp.models.families.binary import Binary
 from interp.models.families.glm import Glm
 from interp.models.family import HasResiduals
 from interp.models.postestimation import prediction
+from interp.models.postestimation.variance import Variance
 from interp.models.regression import influence
 from interp.models.sample import Sample
 from interp.stata import varlists
@@ -89,7 +90,7 @@ class Diagnostics:
                 raise CommandError(f"variable {name} not found", 111)
         return self.rows.complete(self.analysis.outcome.variables)
 
-    def _spread(self, sample: Sample, variance: Floats) -> Floats:
+    def _spread(self, sample: Sample, variance: Variance) -> Floats:
         """The variance of the first linear predictor."""
         signs = np.eye(len(self.analysis.model.equations))[0]
         return prediction.predictor_variances(self.analysis.model, variance, sample, signs)
@@ -108,7 +109,7 @@ class Diagnostics:
         variances = np.zeros(self.rows.size)
         if signs.any():
             variances = prediction.predictor_variances(
-                analysis.model, analysis.variance, self.rows, signs
+                analysis.model, analysis.spread, self.rows, signs
             )
         return Computed("S.E. of the prediction", self.rows.spread(np.sqrt(variances)))
 
@@ -144,7 +145,9 @@ class Diagnostics:
             }[statistic]
         else:
             analysis.require(analysis.has_odds, f"option {statistic}")
-            spread = self._spread(analysis.sample, analysis.model_variance)[patterns.first]
+            spread = self._spread(analysis.sample, analysis.rooted(analysis.model_variance))[
+                patterns.first
+            ]
             measures = binary_fit.Influence(cases, spread)
             label, values = {
                 "hat": ("leverage", measures.leverage),
@@ -215,12 +218,16 @@ class Diagnostics:
         analysis, fit, family = self.analysis, self.analysis.sample, self.analysis.family.expected()
         working = family.derivatives(analysis.y(fit), analysis.eta(fit)).curvature[0, 0]
         weighted, active = replace(fit, weights=working * fit.each_weight), analysis.design.active
+        shift, turn = centring(analysis.design, weighted)
+        centred = inverse(cross_products(analysis.design, weighted, shift))
         unscaled = np.zeros((len(active), len(active)))
-        unscaled[np.ix_(active, active)] = inverse(cross_products(analysis.design, weighted, None))
+        unscaled[np.ix_(active, active)] = turn @ centred @ turn.T
         own = family.derivatives(y, eta).curvature[0, 0]
         if fit.kind not in (None, "fweight"):
             own = own * fit.spread(fit.each_weight)[sample.rows]
-        return np.asarray(own * self._spread(sample, unscaled))
+        return np.asarray(
+            own * self._spread(sample, Variance.of(unscaled, active, (turn, centred)))
+        )
 
     def _grouped(self, statistic: str) -> Computed:
         """With an effect for each panel or category, which only the estimation sample has."""
@@ -263,7 +270,7 @@ class Diagnostics:
             gaps = analysis.y(sample) - analysis.eta(sample)[0]
             return Computed("Residuals", sample.spread(gaps))
         if statistic == "stdf" and analysis.outcome.limits:
-            variances = self._spread(self.rows, analysis.variance) + analysis.b[-1]
+            variances = self._spread(self.rows, analysis.spread) + analysis.b[-1]
             return Computed("S.E. of the forecast", self.rows.spread(np.sqrt(variances)))
         analysis.require(analysis.is_least_squares, f"option {statistic}")
         if not analysis.has_model_variance:
@@ -279,7 +286,7 @@ class Diagnostics:
 
     def _influence(self, sample: Sample, needs_outcome: bool) -> influence.Influence:
         analysis, number = self.analysis, self.analysis.posted.number
-        reach = self._spread(sample, analysis.variance) / number("rmse") ** 2
+        reach = self._spread(sample, analysis.spread) / number("rmse") ** 2
         gaps = analysis.y(sample) - analysis.eta(sample)[0] if needs_outcome else reach
         return influence.Influence(gaps, reach, number("rss"), number("df_r"), int(number("rank")))
 

@@ -45,7 +45,7 @@ def residual_df(posted: Posted, args: Args) -> float | None:
 
 def _tested(results: Floats, posted: Posted, args: Args) -> WaldTest:
     """`results` has a row for each hypothesis: a value that should be 0, and its gradient."""
-    test = wald_test(results[:, 0], covariance(results, posted.variance), residual_df(posted, args))
+    test = wald_test(results[:, 0], covariance(results, posted.spread), residual_df(posted, args))
     return test.for_survey() if posted.is_survey and not args["nosvyadjust"] else test
 
 
@@ -217,7 +217,7 @@ def lincom(args: Args, ctx: StataContext) -> None:
         posted.text("depvar"), title or "Coefficient", df=residual_df(posted, args)
     )
     layout = replace(report.layout_with_options(layout, args), exponentiated=bool(title))
-    rows = tables.coefficients(["(1)"], result[:, 0], covariance(result, posted.variance))
+    rows = tables.coefficients(["(1)"], result[:, 0], covariance(result, posted.spread))
     ctx.emit(tables.coefficient_table(rows, ctx.data, layout))
     value, error, statistic, p, lower, upper = tables.inference(rows[0], layout)
     more = {"z": statistic} if layout.df is None else {"t": statistic, "df": layout.df}
@@ -236,7 +236,7 @@ def nlcom(args: Args, ctx: StataContext) -> None:
             raise CommandError(f"the name {name} is used twice", 198)
         named[name] = span_of(items)
     results = constraints.linearized([parser.expression(span) for span in named.values()], ctx)
-    values = posting.matrices(tuple(named), results[:, 0], covariance(results, posted.variance))
+    values = posting.matrices(tuple(named), results[:, 0], covariance(results, posted.spread))
     values |= {"cmd": "nlcom", "N": posted.number("N"), "depvar": posted.text("depvar")}
     if args["df"]:
         values["df_r"] = residual_df(posted, args) or np.nan

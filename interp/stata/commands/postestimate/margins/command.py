@@ -171,7 +171,7 @@ def _rows(request: Margins, grids: Sequence[Grid], args: Args) -> tuple[list[Coe
     sound = np.ones(len(results), bool) if args["noestimcheck"] else request.estimable(results)
     results[~sound] = 0
     figures = zip(
-        results[:, 0], standard_errors(results, request.analysis.variance), sound, strict=True
+        results[:, 0], standard_errors(results, request.analysis.spread), sound, strict=True
     )
     rows = []
     for grid in grids:

@@ -190,7 +190,7 @@ class Compared:
         analysis = self.margins.analysis
         if not self.margins.estimable(rows).all():
             return None
-        test = wald_test(rows[:, 0], covariance(rows, analysis.variance), self.layout.df)
+        test = wald_test(rows[:, 0], covariance(rows, analysis.spread), self.layout.df)
         return test.for_survey() if analysis.posted.is_survey else test
 
     def _sections(self, table: Table, families: Sequence[Family]) -> Iterator[Family]:
@@ -255,7 +255,7 @@ class Compared:
 
     def _coefficients(self, family: Family) -> list[tuple[Coefficient, float]]:
         values, sound = family.rows[:, 0], self.margins.estimable(family.rows)
-        errors = standard_errors(family.rows, self.margins.analysis.variance)
+        errors = standard_errors(family.rows, self.margins.analysis.spread)
         p, multiple = self._adjusted(family, values / errors)
         names = (f"{family.effect}:{name}".lstrip(":") for name in family.names)
         figures = (each.tolist() for each in (values, errors, p, sound))
@@ -310,7 +310,7 @@ class Compared:
             p = (p for _, p in self._coefficients(family))
             pairs = zip(combinations(range(len(rows)), 2), p, strict=True)
             sets = contrasts.alike(rows[:, 0], [pair for pair, p in pairs if p < size / 100])
-            errors = standard_errors(rows, self.margins.analysis.variance)
+            errors = standard_errors(rows, self.margins.analysis.spread)
             labels = list(product(*(_labels(axis, self.args.ctx.data) for axis in grid.axes)))
             table.add(family.title)
             for i in np.argsort(rows[:, 0]) if self.options["sort"] else range(len(rows)):

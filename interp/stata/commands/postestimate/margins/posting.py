@@ -59,7 +59,7 @@ def leave(
     the data that they were averaged over.
     """
     ctx, names = args.ctx, tuple(row.name for row in report.rows)
-    values = posting.matrices(names, results[:, 0], covariance(results, analysis.variance))
+    values = posting.matrices(names, results[:, 0], covariance(results, analysis.spread))
     values |= {**more, "cmd": args.command.name, "est_cmd": analysis.posted.text("cmd")}
     if report.layout.df is not None:
         values["df_r"] = report.layout.df
