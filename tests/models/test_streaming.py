@@ -9,7 +9,7 @@ import pytest
 from interp import deferred, parallel
 from interp.models import means
 from interp.models.engine import products, sandwich, stream
-from interp.models.grouped import covariance_model
+from interp.models.grouped import covariance_blocks
 from interp.models.regression import linear
 
 COLUMNS = 32
@@ -106,7 +106,7 @@ def cut_into_blocks(monkeypatch, rows):
     monkeypatch.setattr(deferred, "_FEWEST_ROWS", rows)
     monkeypatch.setattr(sandwich, "_STRETCH_CELLS", 0)
     monkeypatch.setattr(sandwich, "_FEWEST_CLUSTERS", rows // 4)
-    monkeypatch.setattr(covariance_model, "_FEW_CASES", 0)
+    monkeypatch.setattr(covariance_blocks, "_FEW_ROWS", 0)
 
 
 def figures(text):

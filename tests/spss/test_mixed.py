@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from interp.spss.commands.estimate.mixed import analysis
+
 
 def sample():
     random = np.random.RandomState(8)
@@ -59,6 +61,40 @@ def test_fits(script, name):
     found = [script.row("Information Criteria")[0], *slope[:2], test[2], slope[2], test[1]]
     assert found[: len(R[name])] == approx(R[name], rel=5e-4)
     assert not script.warnings
+
+
+def test_many_cases_under_crossed_effects(script):
+    rng = np.random.default_rng(7)
+    person, item = np.divmod(rng.permutation(12000)[:11000], 100)
+    x = rng.normal(size=11000).round(2)
+    y = rng.normal(size=120)[person] + rng.normal(0, 0.5, 100)[item] + rng.normal(size=11000)
+    y += x * rng.normal(0.3, 0.2, 120)[person]
+    script.load(person=person, item=item, x=x, y=y.round(3)).spss(
+        "MIXED y WITH x /FIXED=x /RANDOM=INTERCEPT x | SUBJECT(person) COVTYPE(UN)"
+        " /RANDOM=INTERCEPT | SUBJECT(item) /PRINT=SOLUTION /SAVE=PRED."
+    )
+    found = [script.row("Information Criteria")[0], *script["PRED_1"][:2]]
+    found += script.row("Estimates of Fixed Effects", "x")[:2]
+    assert found == approx([32336.8445, 0.68463575, 0.77571675, 0.26372717, 0.01947044], rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    "random",
+    [
+        *(MODELS[name] for name in ("intercept", "slope", "crossed")),
+        "/RANDOM=INTERCEPT | SUBJECT(item) /RANDOM=INTERCEPT x | SUBJECT(item*g)",
+        "/RANDOM=g | SUBJECT(item) COVTYPE(CS)",
+        "/RANDOM=t | SUBJECT(item) COVTYPE(AR1)",
+    ],
+)
+def test_condensed_blocks_give_the_figures_of_their_cases(script, monkeypatch, random):
+    found = []
+    for choice in (False, True):
+        monkeypatch.setattr(analysis, "are_condensable", lambda *_, choice=choice: choice)
+        script.load(sample()).spss(f"{FIXED}{random} /SAVE=RESID.")
+        slope = script.row("Estimates of Fixed Effects", "x")
+        found.append([script.row("Information Criteria")[0], *slope[:3], *script["RESID_1"]])
+    assert found[1] == approx(found[0], rel=1e-6, abs=1e-7)
 
 
 def test_marginal_means_and_residuals(script):

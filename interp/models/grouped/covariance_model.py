@@ -11,22 +11,18 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from interp.arrays import Bools, Floats, Ints, ratio
-from interp.data.groups import Groups, factorize
+from interp.arrays import Bools, Floats, ratio
+from interp.data.groups import Groups
 from interp.models.engine.products import summed
-from interp.models.engine.stream import Stream, batches
+from interp.models.engine.stream import Stream
+from interp.models.grouped.covariance_blocks import Batch, CaseBlocks, CondensedBlocks, Kernel
+from interp.models.grouped.loadings import Effects
 from interp.parallel import cached_property
 from interp.stats.algebra import inverse
 from interp.stats.inference import Estimate, FTest
-from interp.syntax.errors import CommandError
 
-_MOST_ENTRIES = 40_000_000
-# With no more cases than this, kernels and inverses are kept from one pass to the next.
-_FEW_CASES = 50_000
 _ROUNDING = 1e-12
 _MOST_STEPS, _HALVINGS, _SCORING_STEPS = 200, 30, 3
-# Given rows as (blocks, size), the kernel of each block: (blocks, size, size).
-Kernel = Callable[[Ints], Floats]
 
 
 class Parameter(NamedTuple):
@@ -40,6 +36,10 @@ class Parameter(NamedTuple):
     kernels: Sequence[Kernel]
     is_residual: bool = False
     powers: Sequence[Mapping[int, float]] = ({0: 1},)
+
+
+def _kernels(parameters: Sequence[Parameter]) -> list[Kernel]:
+    return [kernel for each in parameters for kernel in each.kernels]
 
 
 def _weights(parameters: Sequence[Parameter], theta: Floats) -> tuple[Floats, Floats, Floats]:
@@ -69,24 +69,6 @@ def _weights(parameters: Sequence[Parameter], theta: Floats) -> tuple[Floats, Fl
     return values, slopes, bends
 
 
-def independent_blocks(links: Sequence[Ints], size: int) -> Groups:
-    """Of `size` rows. Those that share a code in any of `links` share a block."""
-    groups = sorted(map(factorize, links), key=lambda each: each.count) or [
-        factorize(np.arange(size))
-    ]
-    blocks = groups[0]
-    for other in groups[1:]:
-        partners = blocks.codes[other.first][other.codes]
-        if (apart := np.flatnonzero(partners != blocks.codes)).size:
-            from scipy.sparse import coo_array
-            from scipy.sparse.csgraph import connected_components
-
-            ends = blocks.codes[apart], partners[apart]
-            graph = coo_array((np.ones(len(apart), bool), ends), (blocks.count,) * 2)
-            blocks = factorize(connected_components(graph, directed=False)[1][blocks.codes])
-    return blocks
-
-
 @dataclass(frozen=True, eq=False)
 class CovarianceModel:
     """`x` has full rank."""
@@ -96,52 +78,43 @@ class CovarianceModel:
     parameters: Sequence[Parameter]
     blocks: Groups
     restricted: bool
-    _kept: dict[int, Floats] = field(default_factory=dict)
+    # To condense the blocks: the random effects, and their parameters with kernels between them.
+    condensing: tuple[Effects, Sequence[Parameter]] | None = None
 
     @cached_property
-    def basis(self) -> tuple[Stream, Floats, Floats]:
-        """Q with the ordinary residuals beside it, R, and the ordinary coefficients on Q.
+    def basis(self) -> tuple[Stream, Floats, Floats, Floats]:
+        """Q with the ordinary residuals beside it, R, the coefficients on Q, and those residuals.
 
         Taking that fit out of y first keeps the digits of the sums.
         """
         q, upper = self.x.orthonormal()
         b = q.sums(self.y)
-        return q.beside(self.y - q.times(b)).held(), upper, b
+        residuals = self.y - q.times(b)
+        return q.beside(residuals).held(), upper, b, residuals
 
     @cached_property
-    def batches(self) -> Sequence[Ints]:
-        count, sizes = sum(len(each.kernels) for each in self.parameters), self.blocks.sizes
-        if (count + 2) * np.square(sizes).sum() > _MOST_ENTRIES:
-            hint = f"the largest group of cases that are not independent has {sizes.max():,}"
-            raise CommandError("the mixed model is too large", 909, hint=hint)
-        return batches(self.blocks, count * self.x.count // 2)
-
-    def kernels(self, batch: int) -> Floats:
-        """As (kernels, blocks, size, size), with only one block if they are all alike."""
-        if batch in self._kept:
-            return self._kept[batch]
-        rows = self.batches[batch]
-        found = np.array([k(rows) for each in self.parameters for k in each.kernels], float)
-        if (found == found[:, :1]).all():
-            found = found[:, :1].copy()
-        if len(self.y) <= _FEW_CASES or found.shape[1] * 16 <= len(rows):
-            self._kept[batch] = found
-        return found
+    def batches(self) -> CaseBlocks | CondensedBlocks:
+        if self.condensing is None:
+            return CaseBlocks(self.basis[0], _kernels(self.parameters), self.blocks)
+        effects, parameters = self.condensing
+        return CondensedBlocks(self.basis[0], _kernels(parameters), self.blocks, effects)
 
     def total(self, work: Callable[[int], tuple[Any, ...]]) -> list[Any]:
         """Of what `work` gives for the number of each batch."""
-        return summed(work, range(len(self.batches)))
+        return summed(work, range(self.batches.count))
 
     def _start(self) -> Floats:
         """The variance of the ordinary residuals, shared among the variances that cases have."""
-        firsts = np.cumsum([0, *(len(each.kernels) for each in self.parameters)])[:-1]
 
-        def of_batch(batch: int) -> tuple[Floats, Floats]:
-            own = np.einsum("jbii->jbi", self.kernels(batch))[firsts]
-            times = self.is_variance * len(self.batches[batch]) / own.shape[1]
-            return np.count_nonzero(own, axis=(1, 2)) * times, own.sum(axis=(1, 2)) * times
+        def of_cases(span: slice) -> tuple[Floats, Floats]:
+            alone = np.arange(span.start, span.stop)[:, None]
+            own = np.zeros((len(self.parameters), len(alone)))
+            for place in np.flatnonzero(self.is_variance).tolist():
+                own[place] = self.parameters[place].kernels[0](alone).ravel()
+            return np.count_nonzero(own, axis=1), own.sum(axis=1)
 
-        (used, sums), squares = self.total(of_batch), self.basis[0].products()[-1, -1]
+        used, sums = summed(of_cases, self.x.spans)
+        squares = np.square(self.basis[3]).sum()
         return np.asarray(np.nan_to_num(ratio(squares / used.sum() * used, sums)))
 
     @cached_property
@@ -200,27 +173,25 @@ class Fit:
     def _kernel_weights(self) -> Floats:
         return _weights(self.model.parameters, self.theta)[0]
 
-    def _read(self, batch: int) -> tuple[Floats, Floats, float, Floats]:
-        """A batch's kernels, its inverse covariances, the log of their determinant, and the basis
-        and residuals as (blocks, size, columns).
+    def _read(self, batch: int) -> tuple[Batch, Floats, float]:
+        """A batch of the basis and residuals, its inverse covariances, and the log of their
+        determinant.
         """
-        rows, kernels = self.model.batches[batch], self.model.kernels(batch)
-        found = self._kept.get(batch)
+        own, found = self.model.batches.read(batch), self._kept.get(batch)
         if not found:
-            blocks = np.tensordot(self._kernel_weights, kernels, 1)
+            blocks = np.tensordot(self._kernel_weights, own.kernels, 1)
             roots = np.einsum("bii->bi", np.linalg.cholesky(blocks))
-            found = np.linalg.inv(blocks), 2 * np.log(roots).sum() * len(rows) / len(blocks)
-            if len(self.model.y) <= _FEW_CASES:
+            found = np.linalg.inv(blocks), 2 * np.log(roots).sum() * own.blocks / len(blocks)
+            if self.model.batches.is_small:
                 self._kept[batch] = found
-        columns = np.ascontiguousarray(self.model.basis[0].read(rows.ravel()).T)
-        return kernels, *found, columns.reshape(*rows.shape, -1)
+        return own, *found
 
     @cached_property
     def _sums(self) -> tuple[Floats, float]:
         """The basis's and the ordinary residuals' weighted products, and the log determinant."""
 
         def of_batch(batch: int) -> tuple[Floats, float]:
-            _, w, determinant, z = self._read(batch)
+            (_, z, _), w, determinant = self._read(batch)
             return np.tensordot(z, w @ z, ([0, 1], [0, 1])), determinant
 
         sums, determinant = self.model.total(of_batch)
@@ -255,8 +226,8 @@ class Fit:
         _, variance, left = self._gls
 
         def of_batch(batch: int) -> tuple[Floats, ...]:
-            k, w, _, z = self._read(batch)
-            wk, a, size, times = w @ k, w @ z, len(k), len(z) / len(w)
+            (k, z, blocks), w, _ = self._read(batch)
+            wk, a, size, times = w @ k, w @ z, len(k), blocks / len(w)
             a[..., -1] = a @ left
             ka, flat = k @ a, a.reshape(-1, len(left))
             wka, bordered = wk @ a, np.pad(variance, (0, 1))
@@ -320,10 +291,13 @@ class Fit:
     @property
     def residuals(self) -> Floats:
         """What the fixed and the predicted random effects leave."""
-        model, found = self.model, np.empty(len(self.model.y))
-        own = [each.is_residual for each in model.parameters for _ in each.kernels]
-        for batch, rows in enumerate(model.batches):
-            kernels, w, _, z = self._read(batch)
-            solved = w @ (z @ self._gls[2])[..., None]
-            found[rows] = (np.tensordot(self._kernel_weights * own, kernels, 1) @ solved)[..., 0]
-        return found
+        model, left = self.model, self._gls[2]
+        random = [not each.is_residual for each in model.parameters for _ in each.kernels]
+
+        def predicted(batch: int) -> Floats:
+            (kernels, z, _), w, _ = self._read(batch)
+            covariance = np.tensordot(self._kernel_weights * random, kernels, 1)
+            return np.asarray((covariance @ (w @ (z @ left)[..., None]))[..., 0])
+
+        parts = list(map(predicted, range(model.batches.count)))
+        return model.basis[0].times(left) - model.batches.at_cases(parts)

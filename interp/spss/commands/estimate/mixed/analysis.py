@@ -6,14 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from interp.arrays import Floats, Ints
-from interp.data.groups import factorize
+from interp.data.groups import Groups, factorize
 from interp.models.engine.stream import Stream
-from interp.models.grouped.covariance_model import (
-    CovarianceModel,
-    Fit,
-    Parameter,
-    independent_blocks,
-)
+from interp.models.grouped.covariance_blocks import are_condensable, independent_blocks
+from interp.models.grouped.covariance_model import CovarianceModel, Fit, Parameter
+from interp.models.grouped.loadings import Effects
 from interp.models.regression.anova import LinearModel
 from interp.models.sample import Sample
 from interp.spss import criteria
@@ -76,7 +73,7 @@ class Analysis:
         linear = LinearModel.of(terms, cases_used, [name], constant=INTERCEPT in effects)
         structures = _structures([each for each in lists if each.name != "FIXED"], predictors)
         labelled: list[list[tuple[tuple[str, ...], Parameter]]] = [
-            list(s.parameters()) for s in structures
+            list(s.parameters(s.loadings)) for s in structures
         ]
         plain = [(("Residual",), Parameter("variance", [_identity], True))] * (
             "REPEATED" not in args
@@ -85,7 +82,9 @@ class Analysis:
         blocks = independent_blocks([c for s in structures for c in s.links], cases_used.size)
         x = Stream.of(linear.design, cases_used)
         restricted = "ML" not in args.keywords("METHOD")
-        model = CovarianceModel(x, cases_used.floats(name), parameters, blocks, restricted)
+        condensing = _condensing(structures, blocks) if plain else None
+        y = cases_used.floats(name)
+        model = CovarianceModel(x, y, parameters, blocks, restricted, condensing)
         found = model.fit() if linear.error.ms > 0 else None
         if found is None:
             raise NoStatisticsError("The model fits perfectly, or leaves no degrees of freedom.")
@@ -150,6 +149,16 @@ def _structures(lists: Sequence[Listed], predictors: Predictors) -> list[Structu
                 "within a repeated subject."
             )
     return found
+
+
+def _condensing(
+    structures: Sequence[Structure], blocks: Groups
+) -> tuple[Effects, list[Parameter]] | None:
+    effects = Effects.of([each.loadings for each in structures]) if structures else None
+    if not effects or not are_condensable(blocks, effects):
+        return None
+    pairs = zip(structures, effects.loadings, strict=True)
+    return effects, [parameter for each, on in pairs for _, parameter in each.parameters(on)]
 
 
 def _warnings(fit: Fit, converged: bool, is_proper: bool) -> list[str]:

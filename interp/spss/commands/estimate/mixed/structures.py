@@ -10,7 +10,9 @@ import numpy as np
 from interp.arrays import Floats, Ints
 from interp.data.dataset import Dataset, Variable
 from interp.models.design import Factor
-from interp.models.grouped.covariance_model import Kernel, Parameter
+from interp.models.grouped.covariance_blocks import Kernel
+from interp.models.grouped.covariance_model import Parameter
+from interp.models.grouped.loadings import Loadings, Part
 from interp.spss import style
 from interp.spss.args import Args, Keywords
 from interp.spss.design import Effect, Predictors, effects_in
@@ -71,8 +73,6 @@ class Listed:
 
 @dataclass(frozen=True, eq=False)
 class Structure:
-    """Each case has one level of each effect, and a value there: 1, or its covariates' product."""
-
     listed: Listed
     predictors: Predictors
 
@@ -94,8 +94,7 @@ class Structure:
         )
 
     @cached_property
-    def parts(self) -> list[tuple[Ints, Floats]]:
-        """The levels, numbered on from one effect to the next, and the values."""
+    def parts(self) -> list[Part]:
         sample, found, start = self.predictors.sample, [], 0
         for effect in self.listed.effects:
             term = self.predictors.term(effect)
@@ -103,7 +102,7 @@ class Structure:
             values = np.ones(sample.size)
             for part in term:
                 values = values if isinstance(part, Factor) else values * sample.floats(part.name)
-            found.append((groups.codes + start, values))
+            found.append(Part(groups.codes + start, values))
             start += groups.count
         return found
 
@@ -111,12 +110,16 @@ class Structure:
     def links(self) -> list[Ints]:
         """Cases that share one of these codes are correlated."""
         if self.kind in ("VC", "ID", "DIAG"):
-            return [self.subjects * self.size + levels for levels, _ in self.parts]
+            return list(map(self.loadings.codes, self.parts))
         return [self.subjects]
 
     @cached_property
     def size(self) -> int:
         return int(self.parts[-1][0].max()) + 1
+
+    @cached_property
+    def loadings(self) -> Loadings:
+        return Loadings(self.subjects, self.parts, self.size)
 
     @property
     def label(self) -> str:
@@ -125,28 +128,6 @@ class Structure:
     def _labelled(self, effects: Sequence[Effect]) -> str:
         subject = " * ".join(variable.name for variable in self.listed.subjects)
         return " + ".join(map(name_of, effects)) + f" [subject = {subject}]" * bool(subject)
-
-    def _within(self, part: tuple[Ints, Floats], rows: Ints) -> Floats:
-        """The kernel of one effect whose levels are independent."""
-        codes, values = self.subjects[rows] * self.size + part[0][rows], part[1][rows]
-        return np.asarray(
-            (codes[:, :, None] == codes[:, None]) * values[:, :, None] * values[:, None]
-        )
-
-    def _patterned(self, pattern: Floats, rows: Ints) -> Floats:
-        """The kernel of a covariance matrix of the levels."""
-        z = np.zeros((*rows.shape, self.size))
-        for levels, values in self.parts:
-            np.put_along_axis(z, levels[rows][..., None], values[rows][..., None], axis=2)
-        subjects = self.subjects[rows]
-        return np.asarray(
-            np.tensordot(z, pattern, 1)
-            @ z.swapaxes(1, 2)
-            * (subjects[:, :, None] == subjects[:, None])
-        )
-
-    def _identity(self, rows: Ints) -> Floats:
-        return np.asarray(np.sum([self._within(part, rows) for part in self.parts], axis=0))
 
     def _level_name(self, level: int) -> str:
         place = next(i for i, (levels, _) in enumerate(self.parts) if level in levels)
@@ -159,23 +140,23 @@ class Structure:
 
         return effect.name("*", list(map(text, effect.variables))) or "Intercept"
 
-    def parameters(self) -> Iterator[tuple[tuple[str, str], Parameter]]:
-        """Each with its labels."""
+    def parameters(self, on: Loadings) -> Iterator[tuple[tuple[str, str], Parameter]]:
+        """Each with its labels. The kernels are between the rows of `on`."""
         if self.kind == "VC":
-            for effect, part in zip(self.listed.effects, self.parts, strict=True):
-                kernels = [partial(self._within, part)]
+            for place, effect in enumerate(self.listed.effects):
+                kernels = [partial(on.within, place)]
                 yield (self._labelled([effect]), "Variance"), Parameter("variance", kernels)
             return
         if self.kind != "ID" and self.size > _MOST_LEVELS:
             raise CommandError(f"COVTYPE({self.kind}) may have at most {_MOST_LEVELS} levels", 134)
-        for name, parameter in self._patterns():
+        for name, parameter in self._patterns(on):
             yield (self.label, name), parameter._replace(is_residual=self.is_repeated)
 
-    def _patterns(self) -> Iterator[tuple[str, Parameter]]:
+    def _patterns(self, on: Loadings) -> Iterator[tuple[str, Parameter]]:
         def kernels(*patterns: Floats) -> list[Kernel]:
-            return [partial(self._patterned, pattern) for pattern in patterns]
+            return [partial(on.patterned, pattern) for pattern in patterns]
 
-        size, whole = self.size, Parameter("variance", [self._identity])
+        size, whole = self.size, Parameter("variance", [on.identity])
         if self.kind == "ID" or size == 1:
             yield "Variance", whole
         elif self.kind == "CS":
