@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from interp import parallel
 from interp.arrays import Bools, Floats, Ints
 from interp.data.groups import groups_of
 from interp.models.engine.stream import Stream
@@ -44,7 +45,8 @@ def _nearest(tree: Any, sizes: Ints, points: Floats, count: int) -> tuple[Ints, 
     asking, reach, pairs = np.arange(len(points)), count + 1, []
     while len(asking):
         reach = min(reach, tree.n)
-        gaps, found = map(np.asarray, tree.query(points[asking], list(range(1, reach + 1))))
+        ranks = list(range(1, reach + 1))
+        gaps, found = map(np.asarray, tree.query(points[asking], ranks, workers=parallel.WORKERS))
         enough = (np.cumsum(sizes[found], axis=1) >= count).argmax(axis=1)
         inside = gaps <= np.take_along_axis(gaps, enough[:, None], 1) + _TIED
         done = ~inside[:, -1] | (reach == tree.n)

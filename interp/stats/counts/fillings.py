@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from interp.arrays import Floats, Ints, repeats
+from interp.numbering import distinct
 from interp.stats.counts.excess import Split
 from interp.stats.probability.distributions import special
 
@@ -123,9 +124,9 @@ def distinct_columns(left: Ints) -> tuple[Ints, Ints]:
     keys = np.zeros(left.shape[1], np.int64)
     for row in left[:-1]:
         if keys.max() > 1 << 36:
-            keys = np.unique(keys, return_inverse=True)[1]
+            keys = distinct(keys)[1].astype(np.int64)
         keys = keys * (int(row.max()) + 1) + row
-    distinct, places = np.unique(keys, return_inverse=True)
-    nodes = np.empty((len(left), len(distinct)), left.dtype)
+    found, places = distinct(keys)
+    nodes = np.empty((len(left), len(found)), left.dtype)
     nodes[:, places] = left
-    return nodes, places
+    return nodes, places.astype(np.intp, copy=False)

@@ -154,6 +154,8 @@ def _one_by_one(distances: Floats, sizes: Floats, method: str) -> list[Merge]:
     least, nearest = np.full(count, np.inf), np.zeros(count, np.int32)
     # The greatest cost that ties with each row's least.
     bound = np.full(count, -np.inf)
+    # Such a row's least is only a lower limit. It is looked at again once that might be the lowest.
+    is_stale = np.zeros(count, bool)
 
     def last_least(costs: Floats) -> int:
         lowest = costs.item(costs.argmin())
@@ -163,13 +165,14 @@ def _one_by_one(distances: Floats, sizes: Floats, method: str) -> list[Merge]:
         costs = clusters.costs(row, slice(row))
         nearest[row] = place = last_least(costs)
         least[row] = cost = costs.item(place)
-        bound[row] = cost + _TIED * abs(cost)
+        bound[row], is_stale[row] = cost + _TIED * abs(cost), False
 
     for row in range(1, count):
         look(row)
     merges = []
     for _ in range(count - 1):
-        j = last_least(least)
+        while is_stale[j := int(least.argmin())] or is_stale[j := last_least(least)]:
+            look(j)
         i, cost = nearest.item(j), least.item(j)
         merges.append(Merge(i, j, cost))
         clusters.merge(i, j)
@@ -178,9 +181,13 @@ def _one_by_one(distances: Floats, sizes: Floats, method: str) -> list[Merge]:
         near, costs = nearest[i:], clusters.costs(i, slice(i, None))
         # Under single linkage, most rows may be nearest to one large cluster, and stay so.
         stale = np.where(near == i, costs != least[i:], (costs <= bound[i:]) | (near == j))
-        stale[0] = i > 0
-        for place in stale.nonzero()[0].tolist():
-            look(i + place)
+        stale[0] = False
+        places = stale.nonzero()[0]
+        rows, floors = i + places, least.take(i + places)
+        least[rows] = np.minimum(floors - _TIED * np.abs(floors), costs.take(places))
+        is_stale[rows] = True
+        if i:
+            look(i)
     return merges
 
 

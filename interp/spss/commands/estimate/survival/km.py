@@ -184,7 +184,8 @@ def _comparisons(args: Args, spells: Spells, sides: Sequence[Categories]) -> Tab
     for pool, rows in pools:
         for name, power in tests:
             for labels, codes in sets:
-                own = rows & np.isin(factor.codes, codes)
+                is_compared = np.bincount(codes, minlength=len(factor)) > 0
+                own = np.flatnonzero(rows & is_compared.take(factor.codes))
                 cells = _tested(spells.take(own), layers[own], factor.codes[own], power)
                 table.add((*pool, name, *labels), cells)
     return table

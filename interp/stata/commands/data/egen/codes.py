@@ -60,10 +60,7 @@ def _group(call: Call) -> Variable:
         return variable
     rows, longest = np.flatnonzero(used)[groups.first], args.integer("truncate", None)
     parts = [
-        [
-            style.value_text(data, each, value)[:longest]
-            for value in each.column.values(rows).tolist()
-        ]
+        [text[:longest] for text in style.value_texts(data, each, each.column.take(rows))]
         for each in call.variables
     ]
     texts = enumerate(map(" ".join, zip(*parts, strict=True)), 1)
