@@ -1,6 +1,7 @@
 """The functions of Mata that only compute."""
 
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from interp.arrays import Array, Floats, ratio
 from interp.data import missing
-from interp.data.expression import Apply, Function, Read, apply
+from interp.data.expression import Apply, Function, Read, apply, on_numbers
 from interp.stata.commands.mata.values import (
     Nonconformable,
     check_colon,
@@ -18,6 +19,7 @@ from interp.stata.commands.mata.values import (
     numbers,
     operated,
     places,
+    plain_number,
     single,
     text,
 )
@@ -225,6 +227,7 @@ _OF_ANYTHING: Library = {
 _STATA_NAMES = {"strtoreal": "real"}
 
 
+@cache
 def find(name: str) -> Callable[..., Any] | None:
     if name in _OF_NUMBERS:
         return lambda *given: matrix(_OF_NUMBERS[name](*map(numbers, given)))
@@ -240,6 +243,9 @@ def _of_stata(name: str) -> Callable[..., Any] | None:
         return None
 
     def compute(*given: Array) -> Any:
+        singles = list(map(plain_number, given))
+        if None not in singles and (quick := on_numbers(found, len(given))):
+            return matrix(quick(*singles))
         check_colon(*given)
         node = apply(found, [Read("", "s" if a.dtype == object else "n") for a in given])
         assert isinstance(node, Apply)

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from functools import lru_cache
+from typing import Any, cast
 
 import numpy as np
 from lark import Token, Tree
 
-from interp.arrays import Array
+from interp.arrays import Array, frozen
 from interp.data import missing
 from interp.output.items import Text
 from interp.output.numbers import General
@@ -46,8 +47,14 @@ _OF_SHAPES: dict[str, Callable[[int, int], int]] = {
 
 def built_in(name: str, ctx: StataContext) -> Callable[..., Any] | None:
     known = _OTHER_NAMES.get(name, name)
-    bridged = getattr(Bridge(ctx), known, None) if name[0] != "_" else None
-    return bridged or _OF_SHAPES.get(name) or library.find(known)
+    if name[0] != "_" and hasattr(Bridge, known):
+        return cast("Callable[..., Any]", getattr(Bridge(ctx), known))
+    return _OF_SHAPES.get(name) or library.find(known)
+
+
+@lru_cache(1024)
+def _numeral(text: str) -> Array:
+    return frozen(copied(missing.named(text)) if text in missing.NAMES else matrix(float(text)))
 
 
 @dataclass(frozen=True)
@@ -148,14 +155,14 @@ class Machine:
         self.ctx.emit(table)
 
     def _number(self, token: Token) -> Array:
-        return copied(missing.named(token)) if token in missing.NAMES else matrix(float(token))
+        return _numeral(token.value)
 
     def _string(self, token: Token) -> Array:
         return matrix(token[2:-2] if token[0] == "`" else token[1:-1])
 
     def _variable(self, name: Token) -> Array:
-        self._own.discard(name)
-        return self._read(self._held(name))
+        self._own.discard(name.value)
+        return self._read(self._held(name.value))
 
     def _held(self, name: str) -> Array | View:
         if name not in self.variables:
@@ -167,7 +174,7 @@ class Machine:
 
     def _glance(self, node: Node) -> Array | View:
         """For a use that keeps no reference to the matrix, and reads no more than it must."""
-        return self._held(node.children[0]) if node.data == "variable" else self.value(node)
+        return self._held(node.children[0].value) if node.data == "variable" else self.value(node)
 
     def _inner(self, node: Node) -> Array:
         return self.value(node)
@@ -206,12 +213,16 @@ class Machine:
         before = isinstance(parts[0], Token)
         sign, node = parts if before else parts[::-1]
         old = numbers(self.value(node))
-        new = self._set(node, matrix(old + (1 if sign == "++" else -1)))
+        new = self._set(node, values.operated(":" + sign[0], old, _numeral("1")))
         return new if before else old
 
-    def _cells(self, node: Node, shape: tuple[int, ...]) -> Any:
+    def _cells(self, node: Node, whole: Array | View) -> Any:
         """The index of what the subscripts pick."""
         given: list[Any] = [index and self.value(index) for index in node.children[1:]]
+        shape = whole.shape
+        is_plain = node.data == "picked" and not isinstance(whole, View)
+        if is_plain and (cell := values.one_cell(given, shape)):
+            return cell
         sides = [*shape] if node.data == "picked" and len(given) == 2 else [max(shape)]
         if node.data == "corners":
             ends = numbers(given[0])
@@ -236,7 +247,7 @@ class Machine:
 
     def _picked(self, node: Node, *indices: Node | None, kind: str = "picked") -> Array:
         whole = self._glance(node)
-        return self._read(whole[self._cells(Tree(kind, [node, *indices]), whole.shape)])
+        return self._read(whole[self._cells(Tree(kind, [node, *indices]), whole)])
 
     def _corners(self, node: Node, ends: Node) -> Array:
         return self._picked(node, ends, kind="corners")
@@ -246,13 +257,13 @@ class Machine:
 
     def _set(self, target: Node, new: Array) -> Array:
         if target.data == "variable":
-            self._own.discard(target.children[0])
-            self.variables[target.children[0].value] = new
+            self._own.discard(name := target.children[0].value)
+            self.variables[name] = new
             return new
         if target.data not in ("picked", "corners") or target.children[0].data != "variable":
             raise CommandError("invalid lval: this cannot be assigned to", 3000)
         name = target.children[0].children[0].value
-        cells = self._cells(target, self._held(name).shape)
+        cells = self._cells(target, self._held(name))
         whole = self._held(name)
         if isinstance(whole, View):
             whole[cells].write(new, self.ctx)
@@ -266,10 +277,11 @@ class Machine:
         self._own.add(name)
         return new
 
-    def _called(self, name: Token, *arguments: Node) -> Array | None:
+    def _called(self, token: Token, *arguments: Node) -> Array | None:
+        name = token.value
         if own := self.ctx.part(Memory).functions.get(name):
             return self._call(own.children[0], own.children[1], arguments)
-        function = built_in(name.value, self.ctx)
+        function = built_in(name, self.ctx)
         if function is None:
             raise UnsupportedError(f"Mata's function {name}()")
         given: list[Any]

@@ -74,7 +74,11 @@ def _parsed(
         fault = _lacking(text[text.rfind("\n", 0, at) + 1 :]) or error
         fault.statement = lines[bisect_right(starts, at) - 1]
         return fault
-    for node in [node for node in tree.iter_subtrees() if node.data in _LOCATED]:
+    for node in list(tree.iter_subtrees()):
+        # Lark's own strings are slow to compare.
+        node.data = str(node.data)
+        if node.data not in _LOCATED:
+            continue
         if first := next(node.scan_values(lambda part: isinstance(part, Token)), None):
             line = lines[bisect_right(starts, first.start_pos) - 1]
             node.set("located", [line, Tree(node.data, node.children)])

@@ -22,6 +22,7 @@ _ELEMENTWISE: dict[str, Callable[[Any, Any], Any]] = {
 }
 _COMPARISONS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, ">": operator.gt}
 _COMPARISONS |= {"<=": operator.le, ">=": operator.ge}
+_OF_TWO_NUMBERS = {sign: _ELEMENTWISE[sign] for sign in "+-*/"} | _COMPARISONS
 # The manual lists the operators in an order without saying which of them tie. These are the ways to
 # read it: all tie, the colon operators bind less, and none tie.
 _RANKS: tuple[Mapping[str, int], ...] = (
@@ -38,6 +39,8 @@ class Nonconformable(CommandError):
 
 def matrix(value: Any) -> Array:
     """Of a calculation, whose every missing value is a plain one."""
+    if type(value) in (float, bool) and abs(value) < missing.LARGEST:
+        return np.array(value, float, ndmin=2)
     array = copied(value)
     is_plain = array.dtype == object or (array.size == 1 and abs(array.item()) < missing.LARGEST)
     return array if is_plain else missing.finite(array)
@@ -47,6 +50,12 @@ def copied(value: Any) -> Array:
     """Of values that were only moved, so that `.a` to `.z` stay what they are."""
     array = np.array(value, ndmin=2)
     return array.astype(object if array.dtype.kind in "OU" else float, copy=False)
+
+
+def plain_number(value: Array) -> float | None:
+    """What a matrix holds, if that is one number and is not missing. Loops are mostly of those."""
+    number = value.item() if value.size == 1 else None
+    return number if type(number) is float and number == number else None
 
 
 def numbers(value: Array) -> Floats:
@@ -87,6 +96,16 @@ def places(index: Array | None, size: int) -> Ints:
     return index.ravel().astype(np.intp) - 1
 
 
+def one_cell(indices: Sequence[Array | None], shape: tuple[int, ...]) -> tuple[Ints, ...] | None:
+    """A quick index for subscripts that are single numbers within the shape."""
+    at = [None if index is None else plain_number(index) for index in indices]
+    if len(at) == 1 and 1 in shape:
+        at.insert(shape[0] != 1, 1)
+    if len(at) != 2 or not all(x and 1 <= x <= size for x, size in zip(at, shape, strict=True)):
+        return None
+    return tuple(np.array(x, np.intp, ndmin=2) - 1 for x in at)
+
+
 def joined(parts: Sequence[Array], axis: int) -> Array:
     if len({part.dtype for part in parts}) > 1:
         raise CommandError("type mismatch", 3250)
@@ -109,6 +128,10 @@ def check_colon(*parts: Array) -> None:
 
 def operated(sign: str, a: Array, b: Array) -> Array:
     plain = sign.removeprefix(":")
+    if (quick := _OF_TWO_NUMBERS.get(plain)) and (x := plain_number(a)) is not None:
+        y = plain_number(b)
+        if y is not None and (y or plain != "/"):
+            return matrix(quick(x, y))
     if sign in ("..", "::"):
         first, last = single(numbers(a)), single(numbers(b))
         steps = np.arange(count(matrix(abs(last - first))) + 1)
@@ -150,6 +173,8 @@ def _reduced(signs: list[str], parts: list[Array], ranks: Mapping[str, int]) -> 
 
 def chained(signs: Sequence[str], parts: Sequence[Array]) -> Array:
     """A run of sums, or of products. It is refused if the ranks of its operators matter."""
+    if len(signs) == 1:
+        return operated(signs[0], *parts)
     kinds = set(signs)
     if len(kinds) == 1 or kinds <= {"+", "-", "*", "/"} or kinds == {"*", "'"}:
         return _reduced([*signs], [*parts], {})
