@@ -69,6 +69,16 @@ def _weights(parameters: Sequence[Parameter], theta: Floats) -> tuple[Floats, Fl
     return values, slopes, bends
 
 
+class _Basis(NamedTuple):
+    """The ordinary fit on Q, where x = QR. To take it out of y first keeps the sums' digits."""
+
+    # Q, and beside it the residuals.
+    columns: Stream
+    upper: Floats
+    b: Floats
+    squares: float
+
+
 @dataclass(frozen=True, eq=False)
 class CovarianceModel:
     """`x` has full rank."""
@@ -82,22 +92,18 @@ class CovarianceModel:
     condensing: tuple[Effects, Sequence[Parameter]] | None = None
 
     @cached_property
-    def basis(self) -> tuple[Stream, Floats, Floats, Floats]:
-        """Q with the ordinary residuals beside it, R, the coefficients on Q, and those residuals.
-
-        Taking that fit out of y first keeps the digits of the sums.
-        """
+    def basis(self) -> _Basis:
         q, upper = self.x.orthonormal()
         b = q.sums(self.y)
         residuals = self.y - q.times(b)
-        return q.beside(residuals).held(), upper, b, residuals
+        return _Basis(q.beside(residuals).held(), upper, b, float(residuals @ residuals))
 
     @cached_property
     def batches(self) -> CaseBlocks | CondensedBlocks:
         if self.condensing is None:
-            return CaseBlocks(self.basis[0], _kernels(self.parameters), self.blocks)
+            return CaseBlocks(self.basis.columns, _kernels(self.parameters), self.blocks)
         effects, parameters = self.condensing
-        return CondensedBlocks(self.basis[0], _kernels(parameters), self.blocks, effects)
+        return CondensedBlocks(self.basis.columns, _kernels(parameters), self.blocks, effects)
 
     def total(self, work: Callable[[int], tuple[Any, ...]]) -> list[Any]:
         """Of what `work` gives for the number of each batch."""
@@ -114,8 +120,7 @@ class CovarianceModel:
             return np.count_nonzero(own, axis=1), own.sum(axis=1)
 
         used, sums = summed(of_cases, self.x.spans)
-        squares = np.square(self.basis[3]).sum()
-        return np.asarray(np.nan_to_num(ratio(squares / used.sum() * used, sums)))
+        return np.asarray(np.nan_to_num(ratio(self.basis.squares / used.sum() * used, sums)))
 
     @cached_property
     def is_variance(self) -> Bools:
@@ -203,12 +208,12 @@ class Fit:
         sums = self._sums[0]
         variance = np.linalg.inv(sums[:-1, :-1])
         step = variance @ sums[:-1, -1]
-        return self.model.basis[2] + step, variance, np.append(-step, 1)
+        return self.model.basis.b + step, variance, np.append(-step, 1)
 
     @cached_property
     def deviance(self) -> float:
         """-2 times the log likelihood."""
-        r, (_, variance, left), (sums, value) = self.model.basis[1], self._gls, self._sums
+        r, (_, variance, left), (sums, value) = self.model.basis.upper, self._gls, self._sums
         squares = sums[-1] @ left
         # With a covariance that is all but singular, rounding is all that is left of them.
         value += squares if squares > _ROUNDING * sums[-1, -1] else np.nan
@@ -262,7 +267,7 @@ class Fit:
         return 2 * inverse(self.derivatives[2] * np.outer(~self.at_zero, ~self.at_zero), 1e-10)
 
     def _on_basis(self, functions: Floats) -> Floats:
-        return np.linalg.solve(self.model.basis[1].T, functions.T).T
+        return np.linalg.solve(self.model.basis.upper.T, functions.T).T
 
     def estimates(self, functions: Floats) -> Estimate:
         """Of rows of weights on the columns of `x`, with Satterthwaite's df."""
@@ -286,7 +291,7 @@ class Fit:
 
     @property
     def fixed_part(self) -> Floats:
-        return self.model.basis[0].times(np.append(self._gls[0], 0))
+        return self.model.basis.columns.times(np.append(self._gls[0], 0))
 
     @property
     def residuals(self) -> Floats:
@@ -300,4 +305,4 @@ class Fit:
             return np.asarray((covariance @ (w @ (z @ left)[..., None]))[..., 0])
 
         parts = list(map(predicted, range(model.batches.count)))
-        return model.basis[0].times(left) - model.batches.at_cases(parts)
+        return model.basis.columns.times(left) - model.batches.at_cases(parts)

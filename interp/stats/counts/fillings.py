@@ -44,15 +44,13 @@ def log_factorials(up_to: int) -> Floats:
     return np.asarray(special().gammaln(np.arange(up_to + 1) + 1))
 
 
-def bounded_repeats(sizes: Ints, most: float = MOST_PATHS) -> tuple[Ints, Ints]:
-    if sizes.sum() > most:
+def bounded_repeats(sizes: Ints) -> tuple[Ints, Ints]:
+    if sizes.sum() > MOST_PATHS:
         raise TooLargeError
     return repeats(sizes)
 
 
-def fillings(
-    nodes: Ints, total: int, limits: Limits, factorials: Floats, most: float = MOST_PATHS
-) -> Fillings:
+def fillings(nodes: Ints, total: int, limits: Limits, factorials: Floats) -> Fillings:
     """The columns with this total that are within their node's limits.
 
     `factorials` are logarithms.
@@ -65,9 +63,7 @@ def fillings(
     )
     for row in range(len(nodes) - 1):
         here, later = (part.take(sources) for part in (nodes[row], nodes[row + 1 :].sum(axis=0)))
-        items, counts, logs = _draws(
-            here, later, wanted, logs, floors.take(sources), factorials, most
-        )
+        items, counts, logs = _draws(here, later, wanted, logs, floors.take(sources), factorials)
         sources, wanted = sources.take(items), wanted.take(items) - counts
         if split:
             spent = spent.take(items) + split.excess(row, here.take(items), counts)
@@ -91,7 +87,6 @@ def _draws(
     logs: Floats,
     floors: Floats,
     factorials: Floats,
-    most: float,
 ) -> tuple[Ints, Ints, Floats]:
     """How many of those `wanted` can come from `here`: for which item, the count, and the log of
     its hypergeometric chance added to the item's own.
@@ -114,7 +109,7 @@ def _draws(
 
     mode = (wanted + 1) * (here + 1) // (here + later + 2)
     low, high = furthest(mode, np.maximum(-spare, 0)), furthest(mode, np.minimum(wanted, here))
-    items, counts = bounded_repeats(high - low + 1, most)
+    items, counts = bounded_repeats(high - low + 1)
     counts += low.take(items)
     return items, counts, logs.take(items) - cost(counts, lambda values: values.take(items))
 

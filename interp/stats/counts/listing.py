@@ -4,7 +4,7 @@ This is the network algorithm of Mehta and Patel. A table is a path that fills o
 step, and a node holds what is left of the row totals.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
@@ -83,12 +83,12 @@ class Listing:
     def _root(self) -> _Layer:
         return _Layer(self.counts.sum(axis=1, keepdims=True), np.zeros(1), np.zeros(1))
 
-    def _fillings(self, layer: _Layer, ends: Sequence[int], most: float = MOST_PATHS) -> Fillings:
+    def _fillings(self, layer: _Layer, ends: Sequence[int]) -> Fillings:
         """Of the columns between the first two ends, where the nodes hold those up to the third."""
         split = self.excess.split(ends) if self.excess else None
         limits = Limits(self.floor - layer.logs, self.room - layer.spent, split)
         total = int(self.counts[:, ends[0] : ends[1]].sum())
-        return fillings(layer.nodes, total, limits, self.factorials, most)
+        return fillings(layer.nodes, total, limits, self.factorials)
 
     def _gains(self, column: int, found: Fillings, left: Ints, both: Ints | None = None) -> Floats:
         """Of a column. `both` is what is left after the next one too, if that follows from it."""
@@ -111,8 +111,8 @@ class Listing:
         """With the chance of the tables left out as extreme. No steps if that is all of them."""
         layer, steps, beyond = self._root, list[Step](), 0.0
         for column in range(self.counts.shape[1] - 1):
-            room = min(most, 2 * most - sum(len(step.sources) for step in steps))
-            step, left, over = self._step(layer, column, room)
+            allowed = min(most, 2 * most - sum(len(step.sources) for step in steps))
+            step, left, over = self._step(layer, column, allowed)
             beyond += float(np.exp(layer.logs) @ over)
             if not len(step.sources):
                 return [], beyond
@@ -179,13 +179,13 @@ class Listing:
         return sum(parallel.each(of_part, spans), np.full(len(bounds), first.beyond[0]))
 
 
-def _parts(layer: _Layer, count: Callable[[_Layer], int], most: float) -> Iterator[slice]:
+def _parts(layer: _Layer, count: Callable[[_Layer], int], most: float) -> list[slice]:
     """Stretches of nodes to list at once. `count` gives the arcs of some nodes."""
     size = len(layer.logs)
     if size < 4 * _SAMPLE:
-        return iter([slice(0, size)])
+        return [slice(0, size)]
     sample = layer.part(slice(size // _SAMPLE // 2, None, size // _SAMPLE))
     each = count(sample) / len(sample.logs) + _NODE_COST
     if each * size > most * 1.25:
         raise TooLargeError
-    return iter(parallel.stretches(size, int(_PART / each) + 1))
+    return parallel.stretches(size, int(_PART / each) + 1)
