@@ -12,7 +12,7 @@ from interp.models.engine import products
 from interp.models.engine.optimize import SpssRule, maximize
 from interp.models.engine.stream import Stream
 from interp.models.sample import Sample
-from interp.models.selection import Criterion, Terms, Test, memoized, summit
+from interp.models.selection import Criterion, Terms, Test, memoized, summit, zeroing
 from interp.stats.algebra import independent, inverse, wald
 from interp.stats.survival import RiskSets
 
@@ -69,12 +69,13 @@ class CoxModels:
 
     def removal(self, terms: Terms, term: Term, by: Criterion) -> Test:
         fit, own = self.fit(terms), self.columns([term])
-        block = fit.variance[np.ix_(own, own)]
-        chi2, df = wald(fit.b[own], block)
-        b = np.where(own, 0, fit.b - fit.variance[:, own] @ inverse(block) @ fit.b[own])
+        chi2, df = wald(fit.b[own], fit.variance[np.ix_(own, own)])
+        if by not in ("conditional", "lr"):
+            return Test(chi2, df)
+        b = zeroing(fit.variance, own)(fit.b)
         if by == "conditional":
             chi2 = 2 * (fit.loglik - float(self.whole.along(b, b, [0.0])[0]))
-        elif by == "lr":
+        else:
             kept = self._active(terms - {term})
             is_near = kept.any() and not self.fitted(terms)[1]
             top = summit(self.whole, b, kept) if is_near else None

@@ -14,7 +14,7 @@ from interp.models.engine.optimize import Derivatives, Iterate, Optimum, Rule, m
 from interp.models.engine.sandwich import Sandwich, score_products
 from interp.models.model import Model
 from interp.models.sample import Sample
-from interp.stats.algebra import cholesky, inverse, sandwiched
+from interp.stats.algebra import inverse, sandwiched, square_root
 
 # As a fit found them: the matrix that undoes centring, and the variance before that.
 Centred: TypeAlias = tuple[Floats, Floats]
@@ -22,7 +22,7 @@ Centred: TypeAlias = tuple[Floats, Floats]
 
 def root_of(centred: Centred) -> Floats:
     uncentring, variance = centred
-    return np.asarray(uncentring @ cholesky(variance, 1e-15)[0])
+    return np.asarray(uncentring @ square_root(variance))
 
 
 @dataclass(frozen=True, eq=False)

@@ -173,9 +173,7 @@ class Submodels:
         df = estimates.rank - int(model.active.sum())
         if not df:
             return Test(0.0, 0, estimates.loglik)
-        # Where the other estimates would be, were the likelihood quadratic.
-        b = estimates.b - estimates.variance[:, own] @ inverse(block) @ estimates.b[own]
-        b[own] = 0
+        b = zeroing(estimates.variance, own)(estimates.b)
         if by == "conditional" and not (model.active & ~estimates.model.active).any():
             loglik = loglik_at(model, self.sample, self.y, b)
         else:
@@ -201,12 +199,10 @@ class Submodels:
         assert estimates.centred
         likelihood, lost = self._likelihood(estimates.model), ~model.active[active]
         theta, variance = likelihood.internal(b), estimates.centred[1]
-        pulls = variance[:, lost] @ inverse(variance[np.ix_(lost, lost)])
-        gain = chi2
+        restricted, gain = zeroing(variance, lost), chi2
         while True:
             value, gradient = likelihood.slope(theta)
-            step = variance @ (gradient := np.where(lost, 0, gradient))
-            step = np.where(lost, 0, step - pulls @ step[lost])
+            step = restricted(variance @ np.where(lost, 0, gradient))
             earlier, gain = gain, float(gradient @ step)
             # The gains fall by the square of the share by which the information is off.
             if gain < _NEAR and gain**3 <= _UNSEEN**2 * max(earlier, gain):
@@ -223,6 +219,12 @@ class Submodels:
             return top
         start = null_start(model, self.y, self.sample.weights)
         return maximize(likelihood, likelihood.internal(start), _REFIT).at.value
+
+
+def zeroing(variance: Floats, own: Bools) -> Callable[[Floats], Floats]:
+    """Gives where estimates would be with some held at 0, were the likelihood quadratic."""
+    pulls = variance[:, own] @ inverse(variance[np.ix_(own, own)])
+    return lambda b: np.where(own, 0, b - pulls @ b[own])
 
 
 def summit(objective: Objective, start: Floats, free: Rows) -> float | None:

@@ -107,13 +107,18 @@ def inverse(matrix: Floats, tolerance: float = 1e-14) -> Floats:
     return result
 
 
+def square_root(matrix: Floats) -> Floats:
+    """L with L L' = a positive semidefinite matrix. It drops only what rounding has left."""
+    return cholesky(matrix, 1e-15)[0]
+
+
 def sandwiched(bread: Floats, middle: Floats) -> Floats:
     """B M B, for a positive semidefinite B.
 
     With nearly collinear columns the plain product loses twice the digits that this does, in the
     combinations that joint tests and margins need.
     """
-    root = cholesky(bread, 1e-15)[0]
+    root = square_root(bread)
     return np.asarray(root @ (root.T @ middle @ root) @ root.T)
 
 

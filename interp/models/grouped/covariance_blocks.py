@@ -10,7 +10,7 @@ from interp.arrays import ALL, Floats, Ints, Rows, starts_of
 from interp.data.groups import Groups, factorize
 from interp.models.engine.stream import Stream, batches
 from interp.models.grouped.loadings import Effects
-from interp.stats.algebra import COLLINEAR, cholesky
+from interp.stats.algebra import COLLINEAR, square_root
 from interp.syntax.errors import CommandError
 
 _MOST_ENTRIES = 40_000_000
@@ -120,7 +120,7 @@ class CondensedBlocks:
         fits = self._on_effects([batch.columns for batch in self._batches])
         # To subtract the rows' cross-products would lose those of a column that the effects span.
         left = columns.mapped(lambda x, rows: x - self._in_rows(fits, rows))
-        rest = cholesky(left.products(), 1e-15)[0].T[:, None]
+        rest = square_root(left.products()).T[:, None]
         error = np.eye(len(kernels) + 1, 1)[..., None, None]
         self._batches.append(Batch(error, rest, columns.size - own.rows))
 

@@ -44,7 +44,7 @@ def _kernels(parameters: Sequence[Parameter]) -> list[Kernel]:
 
 def _weights(parameters: Sequence[Parameter], theta: Floats) -> tuple[Floats, Floats, Floats]:
     """Each kernel's weight, with its first and second derivatives."""
-    size = sum(len(each.kernels) for each in parameters)
+    size = len(_kernels(parameters))
     values, slopes = np.zeros(size), np.zeros((size, len(theta)))
     bends = np.zeros((size, len(theta), len(theta)))
 

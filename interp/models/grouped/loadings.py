@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from interp.arrays import Floats, Ints
+from interp.arrays import ALL, Floats, Ints, Rows
 from interp.data.groups import factorize
 
 
@@ -28,14 +28,14 @@ class Loadings:
     parts: Sequence[Part]
     size: int
 
-    def codes(self, part: Part) -> Ints:
+    def codes(self, part: Part, rows: Rows = ALL) -> Ints:
         """Of a subject's level."""
-        return np.asarray(self.subjects * self.size + part.levels)
+        return np.asarray(self.subjects[rows] * self.size + part.levels[rows])
 
     def within(self, place: int, rows: Ints) -> Floats:
         """The kernel of one effect whose levels are independent."""
-        levels, values = (each[rows] for each in self.parts[place])
-        codes = self.subjects[rows] * self.size + levels
+        part = self.parts[place]
+        codes, values = self.codes(part, rows), part.values[rows]
         return np.asarray(
             (codes[:, :, None] == codes[:, None]) * values[:, :, None] * values[:, None]
         )

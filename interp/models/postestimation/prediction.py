@@ -102,6 +102,7 @@ def _delta_method(
     forms = {
         (i, j): Quadratic(layouts[i], variance.matrix[np.ix_(places[i], places[j])], layouts[j])
         for i, j in combinations_with_replacement(used, 2)
+        if variance.root is None
     }
     errors = {i: np.sqrt(np.diag(variance.matrix))[places[i][layouts[i].dense]] for i in used}
 
@@ -185,10 +186,11 @@ class Expansion:
 
     def _probe(self, number: int) -> _Sides:
         """A step that is small beside the response's bend, and the values either side."""
-        size = float(np.fmax.reduce(np.abs(self._xb[number]), initial=16.0)) / 16
         if any(equation.anchors for equation in self._points.model.equations):
             # Only the distances to the cuts count. The same step for all keeps that exactly so.
-            size = 1
+            size = 1.0
+        else:
+            size = float(np.fmax.reduce(np.abs(self._xb[number]), initial=16.0)) / 16
         # A power of two keeps the differences of a linear response exact.
         step = _STEP * 2.0 ** np.floor(np.log2(min(size, 1e300)))
         for _ in range(12):

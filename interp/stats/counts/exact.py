@@ -183,10 +183,9 @@ class _Reference:
 
     def chances(self, bounds: list[Bound]) -> Floats:
         counts, factorials = self.counts, log_factorials(int(self.counts.sum()))
-        f, excess = factorials.take, self._excess()
-        margins = f(counts.sum(axis=0)).sum() + f(counts.sum(axis=1)).sum()
+        table, excess = Crosstab(counts.astype(float)), self._excess()
         # The observed table is as extreme as itself, so no p value is below its chance.
-        least = max(float(margins - f(counts.sum()) - f(counts).sum()), _UNDERFLOW)
+        least = max(_log_chance(table), _UNDERFLOW)
         base, alike = excess.base if excess else 0, self.statistic.weights is None
         room, bounds = self.observed + 2 * self._fuzz - base, [(s, x - base) for s, x in bounds]
 
@@ -195,7 +194,6 @@ class _Reference:
             listing = Listing(counts, self.gain, alike, factorials, floor, excess, room)
             return listing.chances(bounds, self._fuzz / 64)
 
-        table = Crosstab(counts.astype(float))
         hoped = max(min(-table.likelihood_ratio.statistic / 2, _HOPED), least)
         found = listed(hoped)
         reached = max(np.log(found[0]), least) if found[0] else least
@@ -203,9 +201,10 @@ class _Reference:
 
     def _excess(self) -> Excess | None:
         """For a convex statistic, if its tables are not too large."""
-        values = np.arange(self.counts.sum(axis=1).max() + 1)[None]
-        if self.statistic.centre is not None or self.counts.size * values.size > MOST_PATHS:
+        size = int(self.counts.sum(axis=1).max()) + 1
+        if self.statistic.centre is not None or self.counts.size * size > MOST_PATHS:
             return None
+        values = np.arange(size)[None]
         rows = self.weights[:1] if self.statistic.weights is None else self.weights
         return Excess(
             self.counts,
@@ -252,11 +251,16 @@ def fisher(counts: Floats) -> float:
     return exact(table, probability()).p
 
 
+def _log_chance(table: Crosstab) -> float:
+    """Given its margins."""
+    gammaln = special().gammaln
+    margins = gammaln(table.rows + 1).sum() + gammaln(table.columns + 1).sum()
+    return float(margins - (gammaln(table.n + 1) + gammaln(table.counts + 1).sum()))
+
+
 def fisher_statistic(table: Crosstab) -> float:
     """Freeman and Halton's transform of the table's probability, which is near chi-squared."""
-    (r, c), gammaln = table.counts.shape, special().gammaln
-    log_chance = gammaln(table.rows + 1).sum() + gammaln(table.columns + 1).sum()
-    log_chance -= gammaln(table.n + 1) + gammaln(table.counts + 1).sum()
+    r, c = table.counts.shape
     scale = table.df * np.log(2 * np.pi) - (r * c - 1) * np.log(table.n)
     scale += (c - 1) * np.log(table.rows).sum() + (r - 1) * np.log(table.columns).sum()
-    return float(-2 * log_chance - scale)
+    return float(-2 * _log_chance(table) - scale)

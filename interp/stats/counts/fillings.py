@@ -57,10 +57,8 @@ def fillings(nodes: Ints, total: int, limits: Limits, factorials: Floats) -> Fil
     """
     floors, room, split = limits
     sources, wanted = np.arange(nodes.shape[1]), np.full(nodes.shape[1], total)
-    cells, (logs, spent, beyond) = (
-        np.empty((0, len(sources)), np.int32),
-        np.zeros((3, len(sources))),
-    )
+    cells = np.empty((0, len(sources)), np.int32)
+    logs, spent, beyond = np.zeros((3, len(sources)))
     for row in range(len(nodes) - 1):
         here, later = (part.take(sources) for part in (nodes[row], nodes[row + 1 :].sum(axis=0)))
         items, counts, logs = _draws(here, later, wanted, logs, floors.take(sources), factorials)

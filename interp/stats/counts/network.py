@@ -75,10 +75,8 @@ class Endings:
         """They are merged."""
         # Complex numbers sort by their real parts first.
         self._nodes, self._keys = paths.nodes, paths.nodes - 1j * paths.values
-        starts, self._reached = (
-            np.flatnonzero(np.diff(paths.nodes, prepend=-1)),
-            paths.chances.copy(),
-        )
+        self._reached = paths.chances.copy()
+        starts = np.flatnonzero(np.diff(paths.nodes, prepend=-1))
         accumulate(np.add, self._reached, starts, np.diff(starts, append=len(paths.nodes)))
 
     def reaching(self, paths: Paths, bound: float) -> float:

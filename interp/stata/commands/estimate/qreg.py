@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from interp.models.engine.products import centring, cross_products
 from interp.models.engine.stream import Stream
 from interp.models.fit import Estimates
 from interp.models.model import Model
@@ -40,8 +41,8 @@ def qreg(args: Args, ctx: StataContext) -> None:
     if not (found.unique and settled):
         what = "standard errors" if found.unique else "coefficients"
         ctx.notice(f"alternate solutions may exist, so Stata may report other {what}")
-    centred, turn = Stream.centred(design, sample)
-    unscaled = turn @ inverse(centred.products()) @ turn.T
+    shift, turn = centring(design, sample)
+    unscaled = turn @ inverse(cross_products(design, sample, shift)) @ turn.T
     b, variance = expanded(design, found.b, unscaled * share * (1 - share) * slope**2)
     model = Model(LINEAR, (replace(problem.equation, name=""),))
     estimates = Estimates(model, b, variance, sample.n, np.nan, residual_df=sample.n - x.count)

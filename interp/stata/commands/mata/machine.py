@@ -264,6 +264,7 @@ class Machine:
             raise CommandError("invalid lval: this cannot be assigned to", 3000)
         name = target.children[0].children[0].value
         cells = self._cells(target, self._held(name))
+        # Read again, since a subscript may have assigned to it.
         whole = self._held(name)
         if isinstance(whole, View):
             whole[cells].write(new, self.ctx)
