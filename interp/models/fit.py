@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from interp.arrays import Array, Floats
+from interp.models.centred import Centred
 from interp.models.engine.constrained import Constrained, pinned
 from interp.models.engine.likelihood import Likelihood
 from interp.models.engine.many_cuts import likelihood_of
@@ -14,15 +15,14 @@ from interp.models.engine.optimize import Derivatives, Iterate, Optimum, Rule, m
 from interp.models.engine.sandwich import Sandwich, score_products
 from interp.models.model import Model
 from interp.models.sample import Sample
-from interp.stats.algebra import inverse, sandwiched, square_root
-
-# As a fit found them: the matrix that undoes centring, and the variance before that.
-Centred: TypeAlias = tuple[Floats, Floats]
+from interp.stats.algebra import inverse, sandwiched
 
 
-def root_of(centred: Centred) -> Floats:
-    uncentring, variance = centred
-    return np.asarray(uncentring @ square_root(variance))
+def among_zeros(size: int, places: Array, b: Floats, variance: Floats) -> tuple[Floats, Floats]:
+    """Coefficients and their variance, put in these places."""
+    whole_b, whole_variance = np.zeros(size), np.zeros((size, size))
+    whole_b[places], whole_variance[np.ix_(places, places)] = b, variance
+    return whole_b, whole_variance
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,14 +48,29 @@ class Estimates:
     # False if the fit saw that no row is completely determined.
     certain: bool = True
 
+    @classmethod
+    def of(
+        cls, model: Model, b: Floats, centred: Centred, n: float, loglik: float = np.nan
+    ) -> "Estimates":
+        """From the active coefficients alone."""
+        whole = among_zeros(len(model.active), model.active, b, centred.variance)
+        return cls(model, *whole, n, loglik, centred=centred)
+
+    def with_variance(self, centred: Centred) -> "Estimates":
+        found = Estimates.of(self.model, self.b[self.model.active], centred, self.n)
+        return replace(self, variance=found.variance, centred=centred)
+
+    def mapped(self, model: Model, b: Floats, slopes: Floats) -> "Estimates":
+        """In other coefficients, whose derivatives by these are `slopes`."""
+        assert self.centred is not None
+        centred = self.centred.turned(slopes[np.ix_(model.active, self.model.active)])
+        return replace(self, model=model, b=b, model_based=None).with_variance(centred)
+
     @cached_property
     def root(self) -> Floats:
-        """R, whose R R' is the fit's variance of the active coefficients.
-
-        With a predictor far from zero, x'Vx loses twice the digits that the squares of R'x do.
-        """
+        """R, whose R R' is the fit's variance of the active coefficients."""
         assert self.centred is not None
-        return root_of(self.centred)
+        return self.centred.root
 
     @property
     def errors(self) -> Floats:
@@ -113,7 +128,7 @@ def fit(
         optimum, basis = maximize(likelihood, theta, rule, at), None
     else:
         free = Constrained.of(likelihood, constraints)
-        optimum, basis = maximize(free, theta[free.free], rule), free.basis
+        optimum, basis = maximize(free, free.nearest(theta), rule), free.basis
         theta = free.theta(optimum.theta)
         optimum = replace(optimum, theta=theta, at=likelihood.derivatives(theta))
     if expected:
@@ -128,18 +143,19 @@ def estimates_at(
     optimum: Optimum, likelihood: Likelihood, sandwich: Sandwich | None, basis: Floats | None = None
 ) -> Estimates:
     """`basis` spans the directions that constraints leave free."""
-    information = optimum.at.information
-    bread = (
-        inverse(information)
-        if basis is None
-        else basis @ inverse(basis.T @ information @ basis) @ basis.T
-    )
-    centred = bread
-    variance = model_based = likelihood.reported_variance(bread)
+
+    def free(matrix: Floats) -> Floats:
+        return matrix if basis is None else basis.T @ matrix @ basis
+
+    def whole(matrix: Floats) -> Floats:
+        return matrix if basis is None else basis @ matrix @ basis.T
+
+    inner = bread = inverse(free(optimum.at.information))
+    variance = model_based = likelihood.reported_variance(whole(bread))
     if sandwich:
         scores = likelihood.scores(optimum.theta)
         middle = sandwich.middle(scores, likelihood.sample, likelihood.blocks)
-        variance = likelihood.reported_variance(centred := sandwiched(bread, middle))
+        variance = likelihood.reported_variance(whole(inner := sandwiched(bread, free(middle))))
     return Estimates(
         likelihood.model,
         likelihood.reported(optimum.theta),
@@ -149,8 +165,10 @@ def estimates_at(
         optimum.log,
         optimum.converged,
         model_based=model_based if sandwich else None,
-        drift=likelihood.reported(bread @ optimum.at.gradient),
-        centred=(likelihood.transform, centred),
+        drift=likelihood.reported(whole(bread) @ optimum.at.gradient),
+        centred=Centred(
+            likelihood.transform if basis is None else likelihood.transform @ basis, inner
+        ),
         certain=optimum.at.certain,
     )
 
@@ -163,10 +181,10 @@ def _under(constraints: Floats, estimates: Estimates) -> Estimates:
     return replace(estimates, b=b, variance=variance, constraints=constraints)
 
 
-def outer_product_variance(estimates: Estimates, sample: Sample, y: Array) -> Floats:
+def outer_product_variance(estimates: Estimates, sample: Sample, y: Array) -> Centred:
     """The inverse of the sum of the products of each row's scores."""
     likelihood = Likelihood(estimates.model, sample, y)
     theta = likelihood.internal(estimates.b)
     counted = replace(sample, kind="fweight")
     middle = score_products(likelihood.scores(theta), counted, likelihood.blocks, None)
-    return likelihood.reported_variance(inverse(middle))
+    return Centred(likelihood.transform, inverse(middle))

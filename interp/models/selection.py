@@ -198,7 +198,7 @@ class Submodels:
             return None
         assert estimates.centred
         likelihood, lost = self._likelihood(estimates.model), ~model.active[active]
-        theta, variance = likelihood.internal(b), estimates.centred[1]
+        theta, variance = likelihood.internal(b), estimates.centred.inner
         restricted, gain = zeroing(variance, lost), chi2
         while True:
             value, gradient = likelihood.slope(theta)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from estimating import cases, estimated
 from numpy.testing import assert_allclose
+from statsmodels.api import OLS
 
 MODELS = [
     "regress y {}",
@@ -72,7 +73,22 @@ def test_a_joint_test_is_the_same_wherever_the_years_start(script, line):
 
 
 @pytest.mark.parametrize(
-    "line", ["regress y {}", "logit d {}, robust", "ologit o {}", "mlogit o {}"]
+    "line",
+    [
+        "regress y {}",
+        "logit d {}, robust",
+        "logit d {}, vce(opg)",
+        "logit d {}, vce(bootstrap, reps(20) seed(1))",
+        "ologit o {}",
+        "mlogit o {}",
+        "areg y {}, absorb(id)",
+        "xtreg y {}, i(id) robust",
+        "ivregress 2sls y {} (z = t pw), robust",
+        "qreg y {}",
+        "mixed y {} || id:",
+        "melogit d {} || id:",
+        "heckman y {}, select(d = z x) twostep",
+    ],
 )
 def test_a_margin_is_the_same_wherever_the_years_start(script, line):
     data, found = cases(), []
@@ -81,6 +97,43 @@ def test_a_margin_is_the_same_wherever_the_years_start(script, line):
         script.stata(line.format("c.year##c.year x") + "\nmargins, post")
         found.append(estimated(script))
     assert_allclose(*found, rtol=1e-5)
+
+
+@pytest.mark.parametrize("line", ["regress y {}", "logit d {}, robust", "areg y {}, absorb(id)"])
+def test_a_prediction_by_lincom_is_the_same_wherever_the_years_start(script, line):
+    data, found = cases(), []
+    for first in (0, 2018):
+        script.load(data.assign(year=first + np.arange(len(data)) % 4))
+        script.stata(line.format("c.year##c.year x"))
+        script.stata(f"lincom _cons + {first + 1} * year + {(first + 1) ** 2} * c.year#c.year")
+        found.append(script.r("se"))
+    assert found[1] == pytest.approx(found[0], rel=1e-6)
+
+
+def test_whites_test_keeps_the_cube_of_a_few_years(script):
+    data = cases()
+    since, x = np.arange(len(data)) % 4, data.x.to_numpy()
+    columns = np.column_stack([since**0, since, since**2, x])
+    script.load(data.assign(year=2018 + since))
+    script.stata("regress y c.year##c.year x\nestat imtest, white")
+    squares = OLS(data.y, columns).fit().resid ** 2
+    wider = np.column_stack([columns, since**3, x * since, x * since**2, x**2])
+    assert script.r("df_h") == 7
+    assert script.r("chi2_h") == pytest.approx(len(x) * OLS(squares, wider).fit().rsquared)
+
+
+@pytest.mark.parametrize("line", ["cnsreg y", "logit d", "poisson c"])
+def test_what_a_constraint_fixes_is_not_tested(script, line):
+    rng, data = np.random.default_rng(1), cases()
+    for _ in range(5):
+        scales, levels = 10.0 ** rng.integers(-2, 3, 4), rng.choice([0, 50, 2000], 4)
+        values = rng.normal(size=(len(data), 4)) * scales + levels
+        script.load(data.assign(**dict(zip(["v1", "v2", "v3", "v4"], values.T, strict=True))))
+        script.stata("constraint 1 v1 = 3 * v2 + .001\nconstraint 2 v1 + v3 + v4 = 0")
+        script.stata(f"{line} v1 v2 v3 v4, constraints(1 2)\ntest v1 = 3 * v2")
+        assert script.r("df") == 0
+        script.stata("test v1 v2 v3 v4")
+        assert script.r("df") == 2
 
 
 @pytest.mark.parametrize("line", ["regress y {}", "glm y {}"])

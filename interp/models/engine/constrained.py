@@ -8,7 +8,7 @@ import numpy as np
 from interp.arrays import Floats, Ints
 from interp.models.engine.likelihood import Likelihood
 from interp.models.engine.optimize import Derivatives
-from interp.stats.algebra import independent
+from interp.stats.algebra import independent, inverse
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +54,18 @@ class Constrained(Subspace):
         origin[bound] = -np.linalg.solve(rows[:, bound], constraints[:, -1])
         basis[bound] = -np.linalg.solve(rows[:, bound], rows[:, free])
         return cls(likelihood, origin, basis, free)
+
+    def nearest(self, theta: Floats) -> Floats:
+        """The free parameters whose predictions are most like those of the likelihood's `theta`.
+
+        To give up only the bound ones could move a prediction far enough to overflow.
+        """
+        own = theta[self.free]
+        if np.allclose(gap := theta - self.theta(own), 0):
+            return own
+        weighted = self.basis.T @ self.likelihood.derivatives(theta).information
+        moved = own + inverse(weighted @ self.basis) @ weighted @ gap
+        return moved if np.isfinite(moved).all() else own
 
 
 def pinned(constraints: Floats) -> dict[int, float]:

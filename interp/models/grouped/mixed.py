@@ -81,7 +81,7 @@ class Profile:
     def __init__(
         self, design: Design, sample: Sample, y: Floats, levels: Sequence[Level], *, reml: bool
     ) -> None:
-        x, self._turn = Stream.centred(design, sample)
+        x, self.turn = Stream.centred(design, sample)
         self.levels, self._reml, self._n, self._x, self._y = levels, reml, len(y), x, y
         # Least squares takes the bulk out of y first, which keeps the digits of the sums.
         self._start = x.regressed(y)[0][0]
@@ -137,10 +137,7 @@ class Profile:
                 yield depth, some, rows, determinants
 
     def solve(self, theta: Floats) -> Solved:
-        (loglik, b, variance), turn = self._centred(theta), self._turn
-        return Solved(loglik, turn @ b, turn @ variance @ turn.T)
-
-    def _centred(self, theta: Floats) -> Solved:
+        """The coefficients are those of the centred columns, which `turn` undoes."""
         error, left, deviance = np.exp(2 * theta[-1]), self._xx.copy(), 0.0
         for _, _, rows, determinants in self._sweep(theta, self._sums):
             left -= sum(weighted_products(row[-len(left) :], None) for row in rows)
@@ -170,7 +167,7 @@ class Profile:
         return effects, determinants
 
     def _residuals(self, theta: Floats) -> Floats:
-        return self._y - self._x.times(self._centred(theta).b)
+        return self._y - self._x.times(self.solve(theta).b)
 
     def effects(self, theta: Floats) -> list[Floats]:
         """For each level, the best linear unbiased predictions of its coefficients in each row."""
@@ -178,7 +175,7 @@ class Profile:
         return [own.take(level.groups.codes, axis=1) for level, own in pairs]
 
     def pulls(self, theta: Floats, spread: Floats, clusters: Groups) -> Floats:
-        """How far each cluster moves the slopes, and then `theta`, whose variance is `spread`.
+        """How far each cluster moves the coefficients and `theta`, whose variance is `spread`.
 
         No group may straddle clusters.
         """
@@ -197,12 +194,11 @@ class Profile:
         moves = np.eye(len(theta)) * _SCORE_STEP
         spreads = [(at(theta + m)[1] - at(theta - m)[1]) / (2 * _SCORE_STEP) for m in moves]
         scores = self._x.totals(clusters.codes, clusters.count, at(theta)[0])
-        bread = self._turn @ self._centred(theta).variance
-        return np.vstack([bread @ scores, spread @ spreads])
+        return np.vstack([self.solve(theta).variance @ scores, spread @ spreads])
 
     def _loglik(self, theta: Floats) -> float:
         try:
-            value = self._centred(theta).loglik
+            value = self.solve(theta).loglik
         except np.linalg.LinAlgError:
             return -np.inf
         return value if np.isfinite(value) else -np.inf

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from interp.arrays import Bools, Floats
-from interp.models.fit import Centred, root_of
+from interp.models.centred import Centred
+from interp.stats.algebra import cholesky
 
-# The least share of its terms that leaves a variance three digits, and from a root five.
-_ROUNDING, _ROOT_ROUNDING = 1e-13, 1e-22
-# A root is used once undoing a fit's centring has raised a variance so many times.
-_INFLATED = 1e6
+# The least share of its terms that leaves a variance four digits, and from a root five.
+_ROUNDING, _ROOT_ROUNDING = 1e-12, 1e-22
+# A root is used once other coefficients leave one less than this share of its variance.
+_DEPENDENT = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,24 +26,30 @@ class Variance:
     @classmethod
     def of(cls, matrix: Floats, active: Bools, centred: Centred | None) -> "Variance":
         """With a root if it needs one, and if it is a multiple of what the fit found."""
-        if not centred or len(centred[0]) != active.sum():
+        if not centred or len(centred.turn) != active.sum():
             return cls(matrix)
         own = matrix[np.ix_(active, active)]
-        if not (own.diagonal() > _INFLATED * centred[1].diagonal()).any():
+        if not own.any() or cholesky(own, _DEPENDENT)[1].all():
             return cls(matrix)
-        root = np.zeros((len(matrix), len(own)))
-        root[active] = root_of(centred)
+        root = np.zeros((len(matrix), len(centred.inner)))
+        root[active] = centred.root
         root *= np.sqrt(own.trace() / np.square(root).sum())
         errors = np.sqrt(matrix.diagonal())
         is_same = (np.abs(root @ root.T - matrix) <= 1e-7 * np.outer(errors, errors)).all()
         return cls(matrix, root if is_same else None)
 
     def between(self, weights: Floats) -> Floats:
-        """The covariances of combinations, with a row of weights for each."""
+        """The covariances of combinations, with a row of weights for each. They are 0 for one
+        that has only rounding left, which is then not tested.
+        """
         if self.root is None:
-            return np.asarray(weights @ self.matrix @ weights.T)
-        parts = weights @ self.root
-        return np.asarray(parts @ parts.T)
+            found = weights @ self.matrix @ weights.T
+        else:
+            parts = weights @ self.root
+            found = parts @ parts.T
+        lost = found.diagonal() < self._rounding(self._terms(weights))
+        found[lost] = found[:, lost] = 0
+        return np.asarray(found)
 
     def of_each(self, weights: Floats) -> Floats:
         """Of combinations whose weights are in the last axis."""
@@ -50,12 +57,17 @@ class Variance:
             found = np.einsum("...j,...j->...", weights @ self.matrix, weights)
         else:
             found = np.square(weights @ self.root).sum(axis=-1)
-        return self.unless_cancelled(found, np.abs(weights) @ np.sqrt(self.matrix.diagonal()))
+        return self.unless_cancelled(found, self._terms(weights))
 
     def unless_cancelled(self, variances: Floats, terms: Floats) -> Floats:
         """Missing where little more than rounding is left, as with a predictor near 1e14.
 
         `terms` are the standard errors that there would be if nothing cancelled.
         """
-        least = _ROUNDING if self.root is None else _ROOT_ROUNDING
-        return np.where(variances < least * np.square(terms), np.nan, variances)
+        return np.where(variances < self._rounding(terms), np.nan, variances)
+
+    def _rounding(self, terms: Floats) -> Floats:
+        return (_ROUNDING if self.root is None else _ROOT_ROUNDING) * np.square(terms)
+
+    def _terms(self, weights: Floats) -> Floats:
+        return np.asarray(np.abs(weights) @ np.sqrt(self.matrix.diagonal()))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from interp.arrays import Floats
+from interp.models.centred import Centred
 from interp.models.design import Design, DesignColumn
 from interp.models.engine.optimize import StataRule
 from interp.models.engine.products import centring, cross_products
@@ -20,7 +21,7 @@ from interp.stats.algebra import inverse, wald
 
 class MinimumDistance(NamedTuple):
     b: Floats
-    variance: Floats
+    variance: Centred
     # The Wald test that the first stages' residuals add nothing, and its degrees of freedom.
     exogeneity: tuple[float, int]
     converged: bool
@@ -52,5 +53,5 @@ def newey(family: Family, stages: TwoStage) -> MinimumDistance:
     test = wald(control.b[len(x) :], control.variance[len(x) :, len(x) :])
     b = x_turn @ (variance @ (reduction.T @ weight @ (centre @ reduced.b[:size])))
     return MinimumDistance(
-        b, x_turn @ variance @ x_turn.T, test, reduced.converged and control.converged
+        b, Centred(x_turn, variance), test, reduced.converged and control.converged
     )

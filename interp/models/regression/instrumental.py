@@ -6,6 +6,7 @@ from itertools import compress
 import numpy as np
 
 from interp.arrays import Array, Floats
+from interp.models.centred import Centred
 from interp.models.design import Design
 from interp.models.engine import products
 from interp.models.engine.matrices import Layout, Matrix
@@ -139,7 +140,7 @@ class TwoStage:
     def _plain_variance(self) -> Floats:
         return self._bread * self.squares(self.residuals) / self.sample.total
 
-    def estimates(self, sandwich: Sandwich | None) -> tuple[Floats, Floats]:
+    def estimates(self, sandwich: Sandwich | None) -> tuple[Floats, Centred]:
         """Of the active columns, with their large-sample variance."""
         variance, shift = self._plain_variance, self._squares.shift
         if sandwich:
@@ -149,7 +150,7 @@ class TwoStage:
         if (constant := self.design.constant) is not None:
             uncentring[constant] -= self.x @ shift
             level[constant] = shift[-1] - self.x[constant] @ self.y
-        return uncentring @ self._centred_b + level, uncentring @ variance @ uncentring.T
+        return uncentring @ self._centred_b + level, Centred(uncentring, variance)
 
     def added(
         self, y: Floats, base: Floats, more: Floats, sandwich: Sandwich | None

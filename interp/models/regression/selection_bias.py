@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from interp.arrays import Floats
+from interp.models.centred import Centred
 from interp.models.design import Design
 from interp.models.engine.products import centring, cross_products
 from interp.models.families.selected import mills
@@ -18,7 +19,7 @@ from interp.stats.algebra import inverse, sandwiched
 
 def two_step(
     design: Design, seen: Sample, y: Floats, probit: Estimates
-) -> tuple[Floats, Floats, float, float]:
+) -> tuple[Floats, Centred, float, float]:
     """The coefficients of the columns and of Mills' ratio, their variance, rho and sigma.
 
     `seen` are the selected rows, whose weights are not used. A rho past 1 is held at 1.
@@ -39,4 +40,4 @@ def two_step(
     weighted = cross_products(both, replace(sample, weights=delta), shifts)[:size]
     rho, shared = b[-1] / sigma, weighted[:, size:] @ probit.root
     middle = plain[:size, :size] + rho**2 * (shared @ shared.T - weighted[:, :size])
-    return b, sigma**2 * turn @ sandwiched(bread, middle) @ turn.T, rho, sigma
+    return b, Centred(turn, sigma**2 * sandwiched(bread, middle)), rho, sigma

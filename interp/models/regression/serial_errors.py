@@ -11,14 +11,14 @@ from interp.stats.algebra import triangular_inverse
 
 class Solved(NamedTuple):
     b: Floats
-    # The inverse of the columns' cross-products.
-    bread: Floats
+    # Its R R' is the inverse of the columns' cross-products.
+    root: Floats
 
 
 def least_squares(factor: Floats) -> Solved:
     """Of the last column on the others, which are not collinear, given their `triangle`."""
     root = triangular_inverse(factor[:-1, :-1].T).T
-    return Solved(root @ factor[: len(root), -1], root @ root.T)
+    return Solved(root @ factor[: len(root), -1], root)
 
 
 def residuals_of(columns: Stream, b: Floats | None = None) -> Floats:

@@ -12,11 +12,13 @@ from interp.models.engine import products
 from interp.models.regression.linear import LeastSquares
 from interp.models.regression.panel import covariate, derived, with_outcome
 from interp.models.sample import Sample
-from interp.stats.algebra import inverse
+from interp.stats.algebra import cholesky, inverse
 from interp.stats.moments import Moments
 from interp.syntax.errors import CommandError
 
 _MOST_PRODUCTS = 5000
+# Earlier columns all but predict one if they leave less than this share of its sum of squares.
+_PREDICTED = 1e-3
 
 
 @dataclass(frozen=True)
@@ -88,22 +90,36 @@ def reset(
     return auxiliary(residuals, [*slopes(design), *powers], sample).f_against(own.residual, own.df)
 
 
+def _set_apart(columns: Sequence[DesignColumn], sample: Sample) -> list[DesignColumn]:
+    """Columns that span the same space beside a constant, and whose products are not nearly
+    collinear. They are centred, and one that earlier ones all but predict is what they leave of it.
+    """
+    design = Design((DesignColumn(), *columns))
+    shift = products.centres(design, sample)
+    sums = products.cross_products(design, sample, shift)
+    lower, kept = cholesky(sums)
+    weights, pivots = np.eye(len(sums)), lower.diagonal()
+    for j in np.flatnonzero(kept & (pivots**2 < _PREDICTED * sums.diagonal())):
+        weights[j, :j] = -inverse(sums[:j, :j]) @ sums[:j, j]
+
+    def read(j: int, rows: Rows) -> Floats:
+        used = np.flatnonzero(weights[j + 1])
+        x = build([design.columns[k] for k in used], sample.data, rows, shift[used], {})
+        return np.asarray(weights[j + 1, used] @ x if len(x) > 1 else x[0])
+
+    return derived(list(map(str, range(len(columns)))), read)
+
+
 def information_matrix_test(
     residuals: Floats, design: Design, sample: Sample
 ) -> list[tuple[float, int]]:
     """Cameron and Trivedi's parts, as (chi2, df): heteroskedasticity, which is White's test,
     skewness and kurtosis.
     """
-    plain = Design(tuple(slopes(design)))
-    if len(plain.columns) ** 2 > 2 * _MOST_PRODUCTS:
+    plain = slopes(design)
+    if len(plain) ** 2 > 2 * _MOST_PRODUCTS:
         raise CommandError("too many predictors to regress on all their products", 103)
-    # Centred, so that a square is not nearly collinear with its root.
-    shift = products.centres(plain, sample)
-
-    def centred(j: int, rows: Rows) -> Floats:
-        return np.asarray(build([plain.columns[j]], sample.data, rows, shift[j:], {})[0])
-
-    linear = derived(list(map(str, range(len(shift)))), centred)
+    linear = _set_apart(plain, sample)
     pairs = combinations_with_replacement(linear, 2)
     quadratic = [DesignColumn(a.term + b.term, (0, 0)) for a, b in pairs]
     e = residuals / np.sqrt(np.average(residuals**2, weights=sample.weights))

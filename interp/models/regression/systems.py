@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from interp.arrays import Array, Floats
+from interp.models.centred import Centred
 from interp.models.design import Design
 from interp.models.engine.products import centres
 from interp.models.engine.stream import Stream
@@ -52,7 +53,7 @@ class System:
         sums = x.products(self.sample.weights)[places]
         return sums[:, places], sums[:, -self.y.count :]
 
-    def solved(self, covariance: Floats) -> tuple[Floats, Floats, Floats]:
+    def solved(self, covariance: Floats) -> tuple[Floats, Centred, Floats]:
         """By generalized least squares: the coefficients, their variance, and the residuals'
         covariance with the divisor N.
         """
@@ -69,7 +70,7 @@ class System:
             if design.constant is not None:
                 own = np.flatnonzero(owners == number)
                 uncentring[own[design.constant], own] -= self._shifts[number]
-        return uncentring @ b, uncentring @ variance @ uncentring.T, errors
+        return uncentring @ b, Centred(uncentring, variance), errors
 
     @cached_property
     def covariance(self) -> Floats:

@@ -162,8 +162,8 @@ def maximized(
         constraints=constraints,
     )
     if problem.vce.kind == "opg":
-        variance = outer_product_variance(estimates, sample, y)
-        estimates = replace(estimates, variance=variance, model_based=estimates.variance)
+        estimates = replace(estimates, model_based=estimates.variance)
+        estimates = estimates.with_variance(outer_product_variance(estimates, sample, y))
     if heading is not None:
         show_log(problem, estimates.log, heading)
     if listing and not args["nocnsreport"]:

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from interp.arrays import Array, Bools, Floats, Ints
+from interp.arrays import Bools, Floats, Ints
 from interp.data.columns import NumberColumn
 from interp.models.families.multinomial import Multinomial
-from interp.models.fit import Estimates
+from interp.models.fit import Estimates, among_zeros
 from interp.models.model import Equation, Model
 from interp.output.items import Item
 from interp.stata.args import Args
@@ -48,13 +48,6 @@ def tidy(values: Mapping[str, Stored]) -> Values:
         for name, value in values.items()
         if value != ""
     }
-
-
-def spread(size: int, places: Array, b: Floats, variance: Floats) -> tuple[Floats, Floats]:
-    """Coefficients and their variance, put in these places among zeros."""
-    whole_b, whole_variance = np.zeros(size), np.zeros((size, size))
-    whole_b[places], whole_variance[np.ix_(places, places)] = b, variance
-    return whole_b, whole_variance
 
 
 def matrices(names: tuple[str, ...], b: Floats, variance: Floats) -> Values:
@@ -189,10 +182,10 @@ def post(
         weight, mask = Span.of(drawn.setting.weight or "1"), drawn.rows(problem.sample)
     equations = _shown_equations(problem, model)
     names, places = shown_names(problem, model)
-    b, variance = spread(len(names), places, estimates.b, estimates.variance)
+    b, variance = among_zeros(len(names), places, estimates.b, estimates.variance)
     values = tidy(values | matrices(names, b, variance))
     if estimates.model_based is not None:
-        model_based = spread(len(names), places, estimates.b, estimates.model_based)[1]
+        model_based = among_zeros(len(names), places, estimates.b, estimates.model_based)[1]
         values["V_modelbased"] = Matrix(model_based, names, names)
     rows = _rows(equations, model, b, variance)
     if estimates.constraints is not None:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from interp.arrays import Floats
+from interp.models.centred import Centred
 from interp.models.design import Design
 from interp.models.families.glm import Glm
-from interp.models.fit import Estimates
+from interp.models.fit import Estimates, among_zeros
 from interp.models.model import Equation, Model
 from interp.models.regression.linear import LeastSquares
 from interp.models.sample import Sample
@@ -54,7 +55,7 @@ def linear_model(design: Design, variance: float) -> Model:
 
 def expanded(design: Design, b: Floats, variance: Floats) -> tuple[Floats, Floats]:
     """With zeros for the columns that are not active."""
-    return posting.spread(len(design.columns), design.active, b, variance)
+    return among_zeros(len(design.columns), design.active, b, variance)
 
 
 def regression(
@@ -81,7 +82,7 @@ def regression(
     b, variance = expanded(kept, solution.b, solution.unscaled * fit.scale)
     model, values = linear_model(kept, fit.scale), fit.values()
     turn, loglik = solution.uncentring, normal_loglik(fit.rss, n)
-    plain = turn, solution.centred_unscaled * fit.scale
+    plain = Centred(turn, solution.centred_unscaled * fit.scale)
     estimates = Estimates(model, b, variance, n, loglik, residual_df=fit.df_r, centred=plain)
     if sandwich := problem.sandwich:
         power = _LEVERAGE_POWERS.get(problem.vce.kind, 0)
@@ -89,9 +90,7 @@ def regression(
         if not problem.vce.survey:
             robust *= (n - 1) / (n if power else fit.df_r + absorbed * nested)
         estimates = replace(
-            estimates,
-            variance=expanded(kept, solution.b, turn @ robust @ turn.T)[1],
-            centred=(turn, robust),
+            estimates.with_variance(Centred(turn, robust)),
             model_based=variance,
             residual_df=sandwich.clusters.count - 1 if sandwich.clusters else fit.df_r,
         )

@@ -10,6 +10,7 @@ from interp.data.columns import NumberColumn
 from interp.data.dataset import Dataset, Variable
 from interp.data.groups import Groups, crossed
 from interp.models import resampling
+from interp.models.centred import Centred
 from interp.models.sample import Sample
 from interp.output.items import Entry, Item, Text
 from interp.stata import draws, style, varlists
@@ -100,10 +101,11 @@ class Resampling:
         values = {k: v for k, v in first.values.items() if k not in _REPLACED} if own else values
         if own:
             values.setdefault("V_modelbased", values["V"])
-        values |= self._values(wanted, observed, results, level)
+        found, gaps = self._values(wanted, observed, results, level)
+        values |= found
         if clusters:
             values |= {"cluster": " ".join(clusters), "N_clust": units}
-        ctx.put(self._posted(first if own else Estimated(), values, wanted))
+        ctx.put(self._posted(first if own else Estimated(), values, wanted, gaps))
         posting.mark_sample(ctx, sample.mask)
 
     def _first_run(self, replicator: Replicator, selected: Bools) -> tuple[Dataset, bool]:
@@ -177,7 +179,8 @@ class Resampling:
 
     def _values(
         self, wanted: Sequence[Statistic], observed: Floats, results: Floats, level: float
-    ) -> Values:
+    ) -> tuple[Values, Floats]:
+        """With the replicates' gaps, whose products are the variance."""
         complete = results[~np.isnan(results).any(axis=1)]
         count, mse = len(complete), self.options["mse"]
         if count < 2:
@@ -186,22 +189,25 @@ class Resampling:
             )
         gaps = complete - (observed if mse else complete.mean(axis=0))
         factor = 1 / (count - (not mse)) if self.kind == "bootstrap" else (count - 1) / count
+        gaps *= np.sqrt(factor)
         names = tuple(
             f"_se:{s.name.rpartition(':')[2]}" if s.source.text == "_se" else s.name for s in wanted
         )
-        values = posting.matrices(names, observed, gaps.T @ gaps * factor)
+        values = posting.matrices(names, observed, gaps.T @ gaps)
         values |= {"prefix": self.kind, "vce": self.kind, "vcetype": self.kind.title()}
         values |= {"N_reps": count, "N_misreps": len(results) - count, "command": self.command}
         if self.kind == "jackknife":
-            return values | {"df_r": count - 1}
+            return values | {"df_r": count - 1}, gaps
         means = complete.mean(axis=0)
         values |= {"b_bs": Matrix(means[None], ("y1",), names), "level": level}
         values |= {"bias": Matrix((means - observed)[None], ("y1",), names)}
-        values |= {"se": Matrix(np.sqrt((gaps**2).sum(axis=0) * factor)[None], ("y1",), names)}
+        values |= {"se": Matrix(np.sqrt((gaps**2).sum(axis=0))[None], ("y1",), names)}
         limits = _limits(complete, observed, level)
-        return values | {f"ci_{k}": Matrix(v, ("ll", "ul"), names) for k, v in limits.items()}
+        return values | {f"ci_{k}": Matrix(v, ("ll", "ul"), names) for k, v in limits.items()}, gaps
 
-    def _posted(self, first: Estimated, values: Values, wanted: Sequence[Statistic]) -> Estimated:
+    def _posted(
+        self, first: Estimated, values: Values, wanted: Sequence[Statistic], gaps: Floats
+    ) -> Estimated:
         """`first` has the command's own results, if the statistics are its coefficients."""
         b, variance, df = (
             values["b"],
@@ -218,7 +224,9 @@ class Resampling:
         right = [headers.observations(values), headers.count("Replications", values, "N_reps")]
         if estimates and fitted:
             own = variance.values[np.ix_(fitted.places, fitted.places)]
-            estimates = replace(estimates, variance=own, residual_df=df)
+            upper = np.asarray(np.linalg.qr(gaps[:, fitted.places][:, estimates.model.active], "r"))
+            centred = Centred(upper.T, np.eye(len(upper)))
+            estimates = replace(estimates, variance=own, centred=centred, residual_df=df)
             every = posting.slopes(estimates.model).sum()
             # The same equations as the command's own test.
             tested = (

@@ -7,7 +7,7 @@ import numpy as np
 from interp.models.design import Covariate, Design
 from interp.models.engine.optimize import maximize
 from interp.models.engine.stream import Stream
-from interp.models.fit import Estimates
+from interp.models.fit import Estimates, among_zeros
 from interp.models.model import Equation, Model
 from interp.models.regression.arma import Arma
 from interp.models.sample import Sample
@@ -109,7 +109,7 @@ def arima(args: Args, ctx: StataContext) -> None:
     model = Model(
         Index(has_margins=False), (own, Equation("ARMA", process), *ancillary.free("sigma"))
     )
-    b, variance = posting.spread(
+    b, variance = among_zeros(
         len(model.active), model.active, turn @ optimum.theta, turn @ variance @ turn.T
     )
     estimates = Estimates(

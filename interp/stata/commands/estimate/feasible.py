@@ -6,6 +6,7 @@ import numpy as np
 
 from interp import parallel
 from interp.arrays import Bools, Floats
+from interp.models.centred import Centred
 from interp.models.engine.stream import Stream, block_rows, triangle
 from interp.models.fit import Estimates
 from interp.models.model import Equation, Model
@@ -23,7 +24,7 @@ from interp.stata.estimation.estimator import estimator
 from interp.stata.estimation.index import LINEAR
 from interp.stata.estimation.posting import Values
 from interp.stata.estimation.problem import Problem, prepare
-from interp.stata.estimation.regression import expanded, normal_loglik
+from interp.stata.estimation.regression import normal_loglik
 from interp.stata.results import Stored
 from interp.stata.tables import headers
 from interp.stata.tables.coefficients import Coefficient
@@ -56,9 +57,10 @@ def _follows(problem: Problem) -> Bools:
     return timeseries.timeline(problem.sample.data).follows(problem.sample.mask)
 
 
-def _estimates(problem: Problem, b: Floats, variance: Floats) -> Estimates:
+def _estimates(problem: Problem, found: serial_errors.Solved, inner: Floats) -> Estimates:
+    """`inner` is the variance of the coefficients of the columns made orthonormal."""
     model = Model(LINEAR, (Equation("", problem.design),))
-    return Estimates(model, *expanded(problem.design, b, variance), problem.sample.n, np.nan)
+    return Estimates.of(model, found.b, Centred(found.root, inner), problem.sample.n)
 
 
 @estimator(
@@ -89,15 +91,15 @@ def prais(args: Args, ctx: StataContext) -> None:
     problem = replace(problem, sample=problem.sample.where(used))
     (errors, y), n = changed.times(np.array([[*-found.b, 1], [*0 * found.b, 1]])), problem.sample.n
     errors, y = errors[used], y[used]
-    df, variance = n - len(found.b), found.bread * (errors @ errors) / (n - len(found.b))
+    df, variance = n - len(found.b), np.eye(len(found.b)) * (errors @ errors) / (n - len(found.b))
     if sandwich := problem.sandwich:
         scores = changed.take(np.flatnonzero(used)).mapped(lambda x, rows: x * errors[rows])
         # Turned before they are multiplied, they keep the digits of a column far from 0.
-        pulls = scores.turned(np.pad(found.bread, ((0, 0), (0, 1))))
+        pulls = scores.turned(np.pad(found.root.T, ((0, 0), (0, 1))))
         variance = pulls.middle(sandwich, problem.sample) * (n - 1) / df
     residual_df = sandwich.clusters.count - 1 if sandwich and sandwich.clusters else df
     estimates = replace(
-        _estimates(problem, found.b, variance), residual_df=residual_df, converged=converged
+        _estimates(problem, found, variance), residual_df=residual_df, converged=converged
     )
     name = "Cochrane–Orcutt" if args["corc"] else "Prais–Winsten"
     title = f"{name} AR(1) regression with {'twostep' if args['twostep'] else 'iterated'} estimates"
@@ -179,7 +181,8 @@ def xtgls(args: Args, ctx: StataContext) -> None:
         spreads = np.sqrt(variances)
         factor = columns.mapped(lambda x, rows: x / spreads[groups.codes[rows]]).triangle()
     found, n = least_squares(factor), problem.sample.n
-    estimates = _estimates(problem, found.b, found.bread * n / (n - len(found.b) * args["nmk"]))
+    size = len(found.b)
+    estimates = _estimates(problem, found, np.eye(size) * n / (n - size * args["nmk"]))
     values |= posting.results(problem, estimates, "Cross-sectional time-series FGLS regression")
     values |= posting.wald_test(estimates, posting.slopes(estimates.model))
     values |= {"N_g": groups.count, "ivar": name, "g_min": sizes.min(), "g_max": sizes.max()}

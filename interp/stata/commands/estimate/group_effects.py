@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from interp.arrays import Floats
+from interp.models.centred import Centred
 from interp.models.engine.optimize import StataRule, maximize
 from interp.models.engine.stream import Stream
 from interp.models.family import Family
@@ -16,7 +17,7 @@ from interp.models.model import Model
 from interp.output.items import Entry, Item, Text
 from interp.output.numbers import Fixed
 from interp.stata.commands.estimate.panel import group_sizes
-from interp.stata.estimation import ancillary, maximum, posting
+from interp.stata.estimation import ancillary, maximum
 from interp.stata.estimation.index import Index
 from interp.stata.estimation.posting import Values
 from interp.stata.estimation.problem import Problem, has_option
@@ -72,14 +73,12 @@ def maximized(
     if problem.sandwich and (clusters := problem.sandwich.clusters):
         pulls = bread @ likelihood.cluster_scores(optimum.theta, clusters)
         variance = pulls @ pulls.T * clusters.count / np.float64(clusters.count - corrected)
-    b, variance = posting.spread(
-        len(model.active), model.active, turn @ optimum.theta, turn @ variance @ turn.T
+    estimates = Estimates.of(
+        model, turn @ optimum.theta, Centred(turn, variance), sample.n, optimum.at.value
     )
-    estimates = Estimates(
-        model, b, variance, sample.n, optimum.at.value, optimum.log, optimum.converged
-    )
+    estimates = replace(estimates, log=optimum.log, converged=optimum.converged)
     # Newton's next step would still move the index, if an estimate is running off.
-    runaway, drift = np.zeros(len(b), bool), (bread @ optimum.at.gradient)[: x.count]
+    runaway, drift = np.zeros(len(model.active), bool), (bread @ optimum.at.gradient)[: x.count]
     runaway[np.flatnonzero(design.active)] = np.abs(drift) * x.ranges() > 0.01
     return Fit(estimates, maximum.runaway_notes(runaway, problem, estimates))
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from interp.arrays import Floats, Ints
 from interp.data.columns import NumberColumn
+from interp.models.centred import Centred
 from interp.models.design import Design
 from interp.models.engine.optimize import StataRule
 from interp.models.engine.stream import is_small
@@ -138,7 +139,7 @@ def heckman(args: Args, ctx: StataContext) -> None:
 
 
 _Finished = tuple[Estimates, Values, list[Coefficient], list[Item]]
-_First = tuple[Floats, Floats, float, float]
+_First = tuple[Floats, Centred, float, float]
 
 
 def _in_two_steps(
@@ -146,11 +147,13 @@ def _in_two_steps(
 ) -> _Finished:
     own_b, own_variance, rho, sigma = first
     model = Model(_FAMILY, (problem.equation, selection, *ancillary.free("lambda")))
-    b, variance = np.zeros(len(model.active)), np.zeros((len(model.active),) * 2)
-    places, chosen = [*np.flatnonzero(problem.design.active), -1], model.slices[1]
-    b[places], variance[np.ix_(places, places)] = own_b, own_variance
-    b[chosen], variance[chosen, chosen] = probit.b, probit.variance
-    estimates = Estimates(model, b, variance, problem.sample.n, np.nan, converged=probit.converged)
+    assert probit.centred
+    b = np.append(own_b, probit.b[probit.model.active])
+    # Mills' ratio goes last.
+    order = np.argsort(np.arange(len(b)) == len(own_b) - 1, kind="stable")
+    b, variance = b[order], own_variance.beside(probit.centred).turned(np.eye(len(b))[order])
+    estimates = Estimates.of(model, b, variance, problem.sample.n)
+    estimates = replace(estimates, converged=probit.converged)
     values = posting.results(problem, estimates, "Heckman selection model, two-step estimates")
     values |= posting.wald_test(estimates, posting.slopes(model, [0]))
     values |= {"rho": rho, "sigma": sigma, "lambda": b[-1], "selambda": estimates.errors[-1]}

@@ -105,8 +105,7 @@ def _without(hidden: Bools, estimates: Estimates) -> Estimates:
     (equation,), kept = estimates.model.equations, np.flatnonzero(~hidden)
     design = Design(tuple(equation.design.columns[j] for j in kept))
     model = replace(estimates.model, equations=(replace(equation, design=design),))
-    variance = estimates.variance[np.ix_(kept, kept)]
-    return replace(estimates, model=model, b=estimates.b[kept], variance=variance)
+    return estimates.mapped(model, estimates.b[kept], np.eye(len(hidden))[kept])
 
 
 def _header(values: Values) -> Item:

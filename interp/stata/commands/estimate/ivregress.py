@@ -21,7 +21,6 @@ from interp.stata.estimation.names import column_name, model_names
 from interp.stata.estimation.problem import Problem, prepare
 from interp.stata.estimation.regression import (
     LINEAR_WEIGHTS,
-    expanded,
     linear_model,
     note_weights,
     regression,
@@ -150,14 +149,14 @@ def two_stage(
     b, variance = fit.estimates(None if method == "gmm2s" else sandwich)
     units = sandwich.units(problem.sample) if sandwich else n
     if small:
-        variance *= (n - 1) / df * units / (units - 1)
+        variance = variance.scaled((n - 1) / df * units / (units - 1))
     if not sandwich:
-        variance *= problem.sample.total / n
+        variance = variance.scaled(problem.sample.total / n)
     rss, total = (fit.squares(v) * n / problem.sample.total for v in (fit.residuals, fit.y))
     scale = rss / (df if small else n)
     residual_df = (units - 1 if problem.vce.cluster else df) if small else None
     model = linear_model(design, scale)
-    estimates = Estimates(model, *expanded(design, b, variance), n, np.nan, residual_df=residual_df)
+    estimates = replace(Estimates.of(model, b, variance, n), residual_df=residual_df)
     values = posting.results(
         problem, estimates, f"Instrumental variables {method.upper()} regression"
     )

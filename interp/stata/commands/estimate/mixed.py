@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from interp.arrays import Floats
+from interp.models.centred import Centred
 from interp.models.design import Design
 from interp.models.engine.optimize import maximize
 from interp.models.fit import Estimates
@@ -24,7 +25,6 @@ from interp.stata.estimation.estimator import ml_estimator
 from interp.stata.estimation.index import Index
 from interp.stata.estimation.posting import Values
 from interp.stata.estimation.problem import Problem, prepare
-from interp.stata.estimation.regression import expanded
 from interp.stata.signature import command
 from interp.stata.tables import headers
 from interp.stats.algebra import inverse
@@ -70,25 +70,17 @@ def _fit(levels: list[Random], args: Args, ctx: StataContext) -> None:
     optimum = maximize(profile, profile.start(), rule, leash=2)
     maximum.show_log(problem, optimum.log)
     solved, spread = profile.solve(optimum.theta), inverse(optimum.at.information)
-    b, variance = expanded(design, solved.b, solved.variance)
-    variance = np.pad(variance, (0, len(spread)))
-    variance[len(b) :, len(b) :] = spread
+    variance = Centred(profile.turn, solved.variance).beside(Centred(np.eye(len(spread)), spread))
     if problem.vce.robust:
-        variance = _robust(spread, problem, profile, optimum.theta)
-        spread = variance[len(b) :, len(b) :]
+        variance = Centred(variance.turn, _robust(spread, problem, profile, optimum.theta))
+        spread = variance.inner[-len(spread) :, -len(spread) :]
     predict = partial(_predictions, levels, args["reml"])
     family = Index(statistics={k: partial(predict, k) for k in ("FITted", "Residuals", "REFfects")})
     others = (Equation(name, Design.of([])) for name in _parameter_names(profile))
     model = Model(family, (problem.equation, *others))
-    estimates = Estimates(
-        model,
-        np.append(b, optimum.theta),
-        variance,
-        sample.n,
-        solved.loglik,
-        optimum.log,
-        optimum.converged,
-    )
+    b = variance.turn @ np.append(solved.b, optimum.theta)
+    estimates = Estimates.of(model, b, variance, sample.n, solved.loglik)
+    estimates = replace(estimates, log=optimum.log, converged=optimum.converged)
     method = "REML" if args["reml"] else "ML"
     values = maximum.results(problem, estimates, f"Mixed-effects {method} regression", None)
     values |= {"method": method, "ivars": " ".join(levels[-1].groups), "k_r": len(spread)}
@@ -100,7 +92,7 @@ def _fit(levels: list[Random], args: Args, ctx: StataContext) -> None:
         footer += _against_regression(values, profile.solve(profile.null).loglik, len(spread) - 1)
     header = mixed_tables.header(values, levels, profile)
     posting.post(
-        problem, estimates, values, header, footer=footer, revise=lambda rows: rows[: len(b)]
+        problem, estimates, values, header, footer=footer, revise=lambda rows: rows[: -len(spread)]
     )
 
 
@@ -118,12 +110,8 @@ def _clustered(problem: Problem, highest: str) -> Problem:
 
 def _robust(spread: Floats, problem: Problem, profile: Profile, theta: Floats) -> Floats:
     clusters = problem.sample.groups([problem.vce.cluster])
-    pulls, active = (
-        profile.pulls(theta, spread, clusters),
-        np.pad(problem.design.active, (0, len(theta)), constant_values=True),
-    )
-    variance = pulls @ pulls.T * clusters.count / (clusters.count - 1)
-    return posting.spread(len(active), active, pulls[:, 0], variance)[1]
+    pulls = profile.pulls(theta, spread, clusters)
+    return np.asarray(pulls @ pulls.T * clusters.count / (clusters.count - 1))
 
 
 def _parameter_names(profile: Profile) -> Iterator[str]:

@@ -74,8 +74,7 @@ def _fit(family: Family, word: str, levels: list[Random], args: Args, ctx: Stata
     slopes[-1] = b[-1] = np.exp(b[-1])
     equations = (problem.equation, *ancillary.free(f"var(_cons[{group}])"))
     model = Model(estimates.model.family, equations)
-    variance = estimates.variance * np.outer(slopes, slopes)
-    estimates = replace(estimates, model=model, b=b, variance=variance)
+    estimates = estimates.mapped(model, b, np.diag(slopes))
     values = group_effects.results(problem, fit, f"Mixed-effects {word} regression")
     values |= {"ivars": group, "n_quad": points}
     if family.error_variance:

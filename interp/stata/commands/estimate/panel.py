@@ -23,7 +23,6 @@ from interp.stata.estimation.posting import Values
 from interp.stata.estimation.problem import Problem, prepare
 from interp.stata.estimation.regression import (
     Regression,
-    expanded,
     linear_model,
     note_weights,
     regression,
@@ -87,14 +86,13 @@ class Panel:
         stand_in = Design((*panel.derived(names[:-1], columns), last))
         own = replace(problem, sample=sample, design=stand_in, outcome=Outcome("(y)"), vce=vce)
         fit = regression(own, absorbed=absorbed, nested=nested)
-        uncentring = np.eye(len(names))
+        uncentring = np.eye(len(design.columns))[:, design.active]
         uncentring[-1, :-1] = -self.split.grand[:-1]
         b = uncentring @ fit.estimates.b
         b[-1] += self.split.grand[-1]
-        b, variance = expanded(design, b, uncentring @ fit.estimates.variance @ uncentring.T)
         kept = panel.omitting_like(design, fit.problem.design)
         model = linear_model(kept, number(fit.values, "rmse") ** 2)
-        estimates = replace(fit.estimates, model=model, b=b, variance=variance, model_based=None)
+        estimates = fit.estimates.mapped(model, b, uncentring)
         return replace(fit, problem=replace(problem, design=kept), estimates=estimates)
 
     def within(self, vce: Vce, *, nested: bool = False) -> Regression:

@@ -27,7 +27,6 @@ from interp.stata.estimation.names import column_name
 from interp.stata.estimation.perfect import check_varies, without_perfect_predictors
 from interp.stata.estimation.posting import Values
 from interp.stata.estimation.problem import Problem, prepare
-from interp.stata.estimation.regression import expanded
 from interp.stata.tables import headers
 from interp.stata.tables.coefficients import Coefficient
 from interp.stats.algebra import wald
@@ -177,9 +176,9 @@ def _in_two_steps(problem: Problem, stages: TwoStage, names: Values, lists: Item
     if args["first"]:
         ivregress.first_stages(problem, stages)
     found = newey(Binary(PROBIT), stages)
-    b, variance = expanded(design, found.b, found.variance)
     model = Model(Index(), (Equation("", design),))
-    estimates = Estimates(model, b, variance, problem.sample.n, np.nan, converged=found.converged)
+    estimates = Estimates.of(model, found.b, found.variance, problem.sample.n)
+    estimates = replace(estimates, converged=found.converged)
     values = posting.results(problem, estimates, "Two-step probit with endogenous regressors")
     values |= names | posting.wald_test(estimates, posting.slopes(model)) | {"method": "twostep"}
     test = ancillary.comparison("Wald test of exogeneity", values, *found.exogeneity, "exog")

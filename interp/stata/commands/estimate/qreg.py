@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from interp.models.centred import Centred
 from interp.models.engine.products import centring, cross_products
 from interp.models.engine.stream import Stream
 from interp.models.fit import Estimates
@@ -17,7 +18,6 @@ from interp.stata.estimation import posting
 from interp.stata.estimation.estimator import estimator
 from interp.stata.estimation.index import LINEAR
 from interp.stata.estimation.problem import prepare
-from interp.stata.estimation.regression import expanded
 from interp.stata.tables import headers
 from interp.stats.algebra import inverse
 from interp.syntax.errors import CommandError, UnsupportedError
@@ -42,10 +42,10 @@ def qreg(args: Args, ctx: StataContext) -> None:
         what = "standard errors" if found.unique else "coefficients"
         ctx.notice(f"alternate solutions may exist, so Stata may report other {what}")
     shift, turn = centring(design, sample)
-    unscaled = turn @ inverse(cross_products(design, sample, shift)) @ turn.T
-    b, variance = expanded(design, found.b, unscaled * share * (1 - share) * slope**2)
+    variance = inverse(cross_products(design, sample, shift)) * share * (1 - share) * slope**2
     model = Model(LINEAR, (replace(problem.equation, name=""),))
-    estimates = Estimates(model, b, variance, sample.n, np.nan, residual_df=sample.n - x.count)
+    estimates = Estimates.of(model, found.b, Centred(turn, variance), sample.n)
+    estimates = replace(estimates, residual_df=sample.n - x.count)
     title = "Median regression" if share == 0.5 else f"{style.LONG(share)} Quantile regression"
     values = posting.results(problem, estimates, title) | {"q": share, "df_m": x.count - 1}
     centre = float(np.quantile(y, share, method="inverted_cdf"))

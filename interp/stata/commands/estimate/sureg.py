@@ -79,8 +79,7 @@ def solution(
     b, variance, errors = system.solved(covariance)
     family = Index(statistics={"Residuals": _residuals}, has_margins=False)
     model = Model(family, tuple(map(Equation, names, system.designs)))
-    b, variance = posting.spread(len(model.active), model.active, b, variance)
-    estimates = Estimates(model, b, variance, problem.sample.n, system.loglik(errors))
+    estimates = Estimates.of(model, b, variance, problem.sample.n, system.loglik(errors))
     values = posting.results(problem, estimates, "") | {"ll": estimates.loglik, "k_eq": len(names)}
     values |= {"depvar": " ".join(problem.outcome.variables), "eqnames": " ".join(names)}
     values["Sigma"] = Matrix(covariance, tuple(names), tuple(names))

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from interp.arrays import Floats, Rows
+from interp.models.centred import Centred
 from interp.models.engine.stream import Stream
 from interp.models.fit import Estimates
 from interp.models.model import Equation, Model
@@ -18,7 +19,6 @@ from interp.stata.estimation import posting
 from interp.stata.estimation.estimator import estimator
 from interp.stata.estimation.index import Index
 from interp.stata.estimation.names import column_name
-from interp.stata.estimation.regression import expanded
 from interp.stata.estimation.variance import Vce
 from interp.stata.tables import headers
 from interp.stats.algebra import independent, inverse, sandwiched, wald
@@ -149,11 +149,11 @@ def xtivreg(args: Args, ctx: StataContext) -> None:
         variance = sandwiched(fit.bread, middle) * (n - 1) / (n - fit.rank)
     turn = np.roll(np.eye(len(kept)), -1, axis=0)
     turn[-1, 1:] = -split.grand[: len(x) - 1]
-    b, variance = turn @ fit.b + split.grand[-1] * np.eye(len(kept))[-1], turn @ variance @ turn.T
+    b, active = turn @ fit.b + split.grand[-1] * np.eye(len(kept))[-1], np.append(kept[1:], True)
     shown = design.marked(np.flatnonzero(design.active)[:-1][~kept[1:]].tolist(), "omitted")
     problem.note_omitted(design, shown)
     model = Model(Index(), (Equation("", shown),))
-    estimates = Estimates(model, *expanded(design, b, variance), n, np.nan)
+    estimates = Estimates.of(model, b[active], Centred(turn[active], variance), n)
     title = "Fixed-effects (within)" if args["fe"] else "G2SLS random-effects"
     values, effects = panel.Panel(problem).fits(estimates)
     values |= posting.results(problem, estimates, f"{title} IV regression")

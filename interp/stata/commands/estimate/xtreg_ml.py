@@ -51,5 +51,5 @@ def _fit(problem: Problem, model: Model) -> Fit:
     found = group_effects.maximized(problem, model, NormalEffects, start, rule=rule).estimates
     # The likelihood has only the squares of the spreads.
     signs = np.append(np.ones(len(start) - 2), np.where(found.b[-2:] < 0, -1, 1))
-    found = replace(found, b=found.b * signs, variance=found.variance * np.outer(signs, signs))
+    found = found.mapped(model, found.b * signs, np.diag(signs))
     return Fit(found, [], normal_loglik(n * spread**2, n))

@@ -52,9 +52,15 @@ class Posted:
     def variance(self) -> Floats:
         return self.matrix("V").values
 
-    @property
+    @cached_property
     def spread(self) -> Variance:
-        return Variance(self.variance)
+        """The variance, for combinations of the coefficients."""
+        estimates, fitted = self.results.estimates, self.results.fitted
+        if not (estimates and fitted):
+            return Variance(self.variance)
+        places = np.array(fitted.places, np.intp)[estimates.model.active]
+        active = np.isin(np.arange(len(self.variance)), places)
+        return Variance.of(self.variance, active, estimates.centred)
 
     @property
     def errors(self) -> Floats:

@@ -11,6 +11,7 @@ from interp.arrays import Floats
 from interp.data.groups import Groups
 from interp.models.categorical import binary_fit
 from interp.models.categorical.binary_fit import Trials
+from interp.models.centred import Centred
 from interp.models.engine.products import centring, cross_products
 from interp.models.families.binary import Binary
 from interp.models.families.glm import Glm
@@ -219,15 +220,13 @@ class Diagnostics:
         working = family.derivatives(analysis.y(fit), analysis.eta(fit)).curvature[0, 0]
         weighted, active = replace(fit, weights=working * fit.each_weight), analysis.design.active
         shift, turn = centring(analysis.design, weighted)
-        centred = inverse(cross_products(analysis.design, weighted, shift))
+        centred = Centred(turn, inverse(cross_products(analysis.design, weighted, shift)))
         unscaled = np.zeros((len(active), len(active)))
-        unscaled[np.ix_(active, active)] = turn @ centred @ turn.T
+        unscaled[np.ix_(active, active)] = centred.variance
         own = family.derivatives(y, eta).curvature[0, 0]
         if fit.kind not in (None, "fweight"):
             own = own * fit.spread(fit.each_weight)[sample.rows]
-        return np.asarray(
-            own * self._spread(sample, Variance.of(unscaled, active, (turn, centred)))
-        )
+        return np.asarray(own * self._spread(sample, Variance.of(unscaled, active, centred)))
 
     def _grouped(self, statistic: str) -> Computed:
         """With an effect for each panel or category, which only the estimation sample has."""

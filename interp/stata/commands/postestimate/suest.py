@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from interp.models.fit import among_zeros
 from interp.models.postestimation.joint import Fit, joint_variance
 from interp.output.items import Entry
 from interp.stata.args import Args
@@ -90,9 +91,7 @@ def _join(members: list[_Member], args: Args) -> None:
         names += member.names
     b = np.concatenate([member.fit.b for member in members])
     variance = joint_variance([member.fit for member in members], union, sandwich)
-    values = posting.matrices(
-        tuple(names), *posting.spread(len(names), np.array(places), b, variance)
-    )
+    values = posting.matrices(tuple(names), *among_zeros(len(names), np.array(places), b, variance))
     values |= posting.command_values(args) | vce.stored(sandwich)
     values |= {"N": union.n, "names": " ".join(member.name for member in members)}
     ctx.put(_with_report(Estimated(posting.tidy(values)), vce))
