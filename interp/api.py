@@ -96,7 +96,7 @@ class Session:
         self._collected = Collector()
         self._runner = Runner([self._collected])
         self._runner.workspace.echo, self._runner.workspace.allow_shell = echo, allow_shell
-        self._finish = weakref.finalize(self, self._runner.close)
+        weakref.finalize(self, _end, self._runner)
 
     def run(self, text: str, dialect: Dialect, *, check: bool = True) -> Output:
         """Run commands. If one fails, raise ScriptError, or without `check` set `Output.ok`."""
@@ -184,7 +184,7 @@ class Session:
 
     def close(self) -> None:
         """Close logs and remove temporary files."""
-        self._finish()
+        self._runner.close()
 
     def __enter__(self) -> Self:
         return self
@@ -193,6 +193,11 @@ class Session:
         self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
         self.close()
+
+
+def _end(runner: Runner) -> None:
+    runner.close()
+    runner.release()
 
 
 def _results(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -68,12 +68,16 @@ def each(work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]
 
     waiting: deque[tuple[Future[Result], Job]] = deque()
     with one_blas_thread():
-        for job in jobs:
-            waiting.append((_pool().submit(quiet, job), job))
-            if len(waiting) > _AHEAD * WORKERS:
+        try:
+            for job in jobs:
+                waiting.append((_pool().submit(quiet, job), job))
+                if len(waiting) > _AHEAD * WORKERS:
+                    yield _first_result(quiet, waiting)
+            while waiting:
                 yield _first_result(quiet, waiting)
-        while waiting:
-            yield _first_result(quiet, waiting)
+        finally:
+            # A job's error holds this frame, and so the data, which nothing here may hold in turn.
+            waiting.clear()
 
 
 def _first_result(
@@ -83,16 +87,16 @@ def _first_result(
     result would cost it a good part of a job's time.
     """
     for place in range(len(waiting)):
-        future, job = waiting[place]
         if waiting[0][0].done():
             break
-        if future.cancel():
-            waiting[place] = (own := type(future)()), job
+        if waiting[place][0].cancel():
+            job = waiting[place][1]
+            waiting[place] = type(waiting[place][0])(), job
             try:
-                own.set_result(work(job))
+                waiting[place][0].set_result(work(job))
             except Exception as error:
                 # An earlier job's error comes first.
-                own.set_exception(error)
+                waiting[place][0].set_exception(error)
     return waiting.popleft()[0].result()
 
 

@@ -109,3 +109,8 @@ class Runner:
 
     def close(self) -> None:
         self.workspace.at_exit.close()
+
+    def release(self) -> None:
+        """Let go of the data and results now. The runner itself waits for a garbage collection."""
+        self.workspace.state = self.workspace.committed = State()
+        self.workspace.viewer.items.clear()

@@ -62,12 +62,14 @@ class Program:
         return self.hold(f"{call}({', '.join(arguments)})")
 
     def run(self) -> Any:
-        scope = dict(self._objects)
+        """Once only. It leaves no cycle, which would keep the data until a garbage collection."""
+        del self._leaf
+        defined: dict[str, Any] = {}
         try:
-            exec("\n".join(self._lines), scope)
+            exec("\n".join(self._lines), self._objects, defined)
         except SyntaxError:
             raise CommandError("too many levels of nesting", 1000) from None
-        return scope["program"]()
+        return defined["program"]()
 
 
 def cells(values: Array) -> Any:

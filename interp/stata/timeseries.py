@@ -203,14 +203,14 @@ class Shift:
         steps = [1] * min(self.differences, _MOST_DIFFERENCES + 1) + list(self.seasons)
         if len(steps) > _MOST_DIFFERENCES or self.differences < 0 or abs(self.lag) > 2**31:
             raise CommandError("invalid time-series operator", 198, span)
+        return _differenced(line, variable, self.lag, steps)
 
-        def build(lag: int, steps: list[int]) -> Node:
-            if steps:
-                pair = [build(lag, steps[1:]), build(lag + steps[0], steps[1:])]
-                return apply(operators.BINARY["-"], pair)
-            return line.read(variable, lag) if lag else Read(variable, NUMBER)
 
-        return build(self.lag, steps)
+def _differenced(line: Timeline, variable: str, lag: int, steps: list[int]) -> Node:
+    if steps:
+        pair = [_differenced(line, variable, lag + step, steps[1:]) for step in (0, steps[0])]
+        return apply(operators.BINARY["-"], pair)
+    return line.read(variable, lag) if lag else Read(variable, NUMBER)
 
 
 def is_operator(text: str) -> bool:

@@ -38,17 +38,17 @@ class TextFile:
             return decode(stream.read(), self.encoding).removesuffix("\x1a")
 
     @cached_property
-    def _by_lines(self) -> "TextFile":
-        """The same text, with the byte 10 at each line's end and nowhere else."""
+    def _recoded(self) -> "TextFile | None":
+        """The text with the byte 10 at each line's end and nowhere else, unless it has that."""
         with self._open() as stream:
             start = stream.read(_OPENING)
         if "a\n".encode(self.encoding).endswith(b"a\n") and (b"\n" in start or b"\r" not in start):
-            return self
+            return None
         return TextFile(self.text.encode(errors="replace"), "utf-8")
 
     def opening(self, lines: int, quote: str = "") -> str:
         """At least so many whole lines, and more if they are short."""
-        file = self._by_lines
+        file = self._recoded or self
         with file._open() as stream:
             size = max(sum(map(len, islice(stream, lines))) - 1, _OPENING)
             stream.seek(0)
@@ -56,7 +56,7 @@ class TextFile:
 
     def head(self, lines: int, quote: str) -> "TextFile | None":
         """Its first lines, unless a quoted cell may span some of them."""
-        file = self._by_lines
+        file = self._recoded or self
         with file._open() as stream:
             first = list(islice(stream, lines))
         content, mark = b"".join(first), quote.encode()
@@ -69,7 +69,7 @@ class TextFile:
 
         Each piece has about `size` bytes, and holds `mark` a multiple of `every` times if it can.
         """
-        file = self._by_lines
+        file = self._recoded or self
         is_utf8 = codecs.lookup(file.encoding).name in ("ascii", "utf-8", "utf-8-sig")
         with file._open() as stream:
             stream.seek(3 * (stream.read(3) == codecs.BOM_UTF8 and is_utf8))

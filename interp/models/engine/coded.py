@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from math import prod
 from weakref import WeakKeyDictionary
 
@@ -205,9 +204,18 @@ def _totals(codes: Ints, values: Floats, count: int) -> Floats:
     return totals
 
 
-@lru_cache(maxsize=8)
+# A design's derived columns hold data, so it must not be kept alive here.
+_CODED: WeakKeyDictionary[Design, tuple[CodedTerm, ...]] = WeakKeyDictionary()
+
+
 def coded_terms(design: Design) -> tuple[CodedTerm, ...]:
     """The terms that are quicker as codes."""
+    if design not in _CODED:
+        _CODED[design] = _coded_terms(design)
+    return _CODED[design]
+
+
+def _coded_terms(design: Design) -> tuple[CodedTerm, ...]:
     places: dict[Term, list[int]] = {}
     for j, column in enumerate(design.estimated):
         places.setdefault(column.term, []).append(j)

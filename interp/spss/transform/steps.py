@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any, Protocol, TypeAlias, cast, get_args
 
 import numpy as np
@@ -269,29 +269,33 @@ def resolved(steps: Steps, data: Dataset, ready: dict[str, Column] | None = None
 
     If the data hold the cases, statistics of variables that no step changes are put in `ready`.
     """
-    written = cache(lambda: targets_in(steps))
-
-    def resolve(node: Node) -> Node:
-        if type(node) is not Apply:
-            return node
-        function, arguments = node.function, node.arguments
-        if type(function) is Late:
-            assert isinstance(arguments[0], Read | ReadAt)
-            made = function.make(data[arguments[0].name], data)
-            return Apply(made, arguments) if made else arguments[0]
-        if type(function) is Across:
-            names = function.names
-            if ready is None or names[0][0] == "#" or not written().isdisjoint(names):
-                return cast("Node", rewritten(function.spelled_out(names), resolve, str))
-            name = f"across {len(ready)}"
-            ready[name] = NumberColumn(function.at_once(lambda: slabs(data, names, Variable.valid)))
-            return Read(name, NUMBER)
-        if type(function) is Element and function.rules is not None:
-            rules = tuple(data[name].user_missing for name in function.names)
-            return Apply(element(function.names, node.kind, rules), arguments)
-        return node
-
+    resolve = partial(_resolved, data, ready, cache(lambda: targets_in(steps)))
     return tuple(rewritten(tuple(_spelled_out(steps)), resolve, str))
+
+
+def _resolved(
+    data: Dataset, ready: dict[str, Column] | None, written: Callable[[], set[str]], node: Node
+) -> Node:
+    """Not a closure, whose call of itself would keep old data until a garbage collection."""
+    if type(node) is not Apply:
+        return node
+    function, arguments = node.function, node.arguments
+    if type(function) is Late:
+        assert isinstance(arguments[0], Read | ReadAt)
+        made = function.make(data[arguments[0].name], data)
+        return Apply(made, arguments) if made else arguments[0]
+    if type(function) is Across:
+        names = function.names
+        if ready is None or names[0][0] == "#" or not written().isdisjoint(names):
+            resolve = partial(_resolved, data, ready, written)
+            return cast("Node", rewritten(function.spelled_out(names), resolve, str))
+        name = f"across {len(ready)}"
+        ready[name] = NumberColumn(function.at_once(lambda: slabs(data, names, Variable.valid)))
+        return Read(name, NUMBER)
+    if type(function) is Element and function.rules is not None:
+        rules = tuple(data[name].user_missing for name in function.names)
+        return Apply(element(function.names, node.kind, rules), arguments)
+    return node
 
 
 def _spelled_out(steps: Steps) -> Iterator[Step]:

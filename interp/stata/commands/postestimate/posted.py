@@ -58,8 +58,8 @@ class Posted:
         estimates, fitted = self.results.estimates, self.results.fitted
         if not (estimates and fitted):
             return Variance(self.variance)
-        places = np.array(fitted.places, np.intp)[estimates.model.active]
-        active = np.isin(np.arange(len(self.variance)), places)
+        active = np.zeros(len(self.variance), bool)
+        active[list(fitted.places)] = estimates.model.active
         return Variance.of(self.variance, active, estimates.centred)
 
     @property

@@ -130,7 +130,7 @@ class Place:
         counts_missing = summary.name in ("TOTALN", "MISSING")
         for step in (*self.row, *self.column, *self.layer):
             is_free = step in freed
-            is_whole = step.category and (is_free or step.category.test == step.field.is_included)
+            is_whole = step.category and (is_free or step.category.is_whole)
             if step.category and not (is_whole and counts_missing and step.field is source):
                 tests.append(step.field.is_included if is_free else step.category.test)
         inside = pooled.passing(tests)

@@ -30,6 +30,8 @@ class Category:
     label: str
     test: Test
     is_total: bool = False
+    # A total of all the field's categories, and so no subtotal.
+    is_whole: bool = False
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ class Field:
         if not self.choice.says("TOTAL", "YES", "NO"):
             return self._chosen
         label = "".join(item.text for item in self.choice.options.items("LABEL")) or "Total"
-        total = Category(label, self.is_included, is_total=True)
+        total = Category(label, partial(_any_of, self._chosen), is_total=True, is_whole=True)
         is_first = self.choice.says("POSITION", "BEFORE", "AFTER")
         return [total, *self._chosen] if is_first else [*self._chosen, total]
 

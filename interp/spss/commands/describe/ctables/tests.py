@@ -37,7 +37,7 @@ def _is_total(step: Step) -> bool:
 
 def _overlaps(step: Step) -> bool:
     """Whether a case may be in two categories, other than the total."""
-    is_subtotal = step.category and _is_total(step) and step.category.test != step.field.is_included
+    is_subtotal = step.category and _is_total(step) and not step.category.is_whole
     return bool(step.field.response_set or is_subtotal)
 
 
