@@ -90,6 +90,12 @@ class Variable:
         assert changes.keys() <= self.__dict__.keys()
         return _copy(self, **changes)
 
+    def as_declared(self) -> "Variable":
+        """A number with one of SPSS's formats is a double, however narrowly it is held."""
+        if self.is_text or self.format[:1] in ("", "%") or self.numbers.storage == "double":
+            return self
+        return self.with_column(self.numbers.stored_as("double"))
+
     def floats(self, rows: Rows = ALL) -> Floats:
         return self.numbers.floats(rows)
 

@@ -100,7 +100,8 @@ def _numbers(name: str, series: "pd.Series[Any]", kind: str) -> NumberColumn:
 
 def to_frame(data: Dataset, *, categoricals: bool) -> pd.DataFrame:
     frame = pd.DataFrame(
-        {v.name: _values(data, v, categoricals) for v in data}, pd.RangeIndex(data.rows)
+        {v.name: _values(data, v.as_declared(), categoricals) for v in data},
+        pd.RangeIndex(data.rows),
     )
     frame.attrs = {
         "label": data.label,

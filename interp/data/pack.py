@@ -56,7 +56,7 @@ class Batch(NamedTuple):
         return list(map(names.__getitem__, self.places.tolist()))
 
 
-def _alike(variables: Sequence["Variable"]) -> tuple[list[list[int]], list[int]]:
+def stored_alike(variables: Sequence["Variable"]) -> tuple[list[list[int]], list[int]]:
     """The places of numeric variables that can share a matrix, and those of strings."""
     found, strings = defaultdict[object, list[int]](list), []
     for place, variable in enumerate(variables):
@@ -125,7 +125,7 @@ class Pack(Lazy["Variable"]):
     def of(cls, variables: Sequence["Variable"]) -> "Pack":
         """Of those that are numeric. Their columns become rows of the matrices, to save memory."""
         matrices, by_name = [], {}
-        for places in _alike(variables)[0]:
+        for places in stored_alike(variables)[0]:
             stored = _joined(variables, places).reshape(len(places), len(variables[0].column))
             stored.flags.writeable = False
             for place, row in zip(places, stored, strict=True):
@@ -276,7 +276,7 @@ def batches(
     if isinstance(roster.lazy, Pack) and len(inside):
         yield from roster.lazy.batches(numbers[inside], inside, cells)
     variables = roster.listed([names[place] for place in outside.tolist()])
-    (alike, strings), size = _alike(variables), at_once(rows, cells)
+    (alike, strings), size = stored_alike(variables), at_once(rows, cells)
     runs = (each[start : start + size] for each in alike for start in range(0, len(each), size))
     for run in chain(runs, ([place] for place in strings)):
         first = variables[run[0]]

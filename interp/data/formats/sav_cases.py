@@ -2,15 +2,14 @@
 
 import struct
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from interp import parallel
 from interp.arrays import Array, Bools, Ints
-from interp.data.formats.sav_layout import BIAS, BLANKS, END, NO_VALUE, RAW, SYSMIS
+from interp.data.formats.sav_layout import BIAS, BLANK_WORD, BLANKS, END, NO_VALUE, RAW, SYSMIS
 
-_BLANK_WORD = int.from_bytes(b" " * 8, "little")
 # A block should fit the processor's cache.
 _BLOCK_WORDS = 1 << 17
 # Of ruling out false calls for raw words, before the few that are left are seen to one by one.
@@ -40,7 +39,7 @@ def unpacked(words: Array, bias: float, order: str) -> Iterator[Array]:
     numbers = np.arange(256) - bias
     numbers[NO_VALUE] = SYSMIS
     table = numbers.astype(f"{order}f8").view(np.uint64)
-    table[BLANKS] = _BLANK_WORD
+    table[BLANKS] = BLANK_WORD
 
     def expanded(part: tuple[Array, Array, Bools]) -> Array:
         codes, window, is_command = part
@@ -101,22 +100,6 @@ def plain(words: Array) -> Iterator[Array]:
     return (words[part] for part in parallel.stretches(len(words), _BLOCK_WORDS))
 
 
-def by_slot(blocks: Iterable[Array], rows: int, width: int) -> Array:
-    """A row for each slot, filled a block at a time so that the cases never exist whole."""
-    slots, done = np.empty((width, rows), np.uint64), 0
-    waiting = np.empty(0, np.uint64)
-    for block in blocks:
-        waiting = np.concatenate([waiting, block])
-        count = min(len(waiting) // width, rows - done)
-        slots[:, done : done + count] = waiting[: count * width].reshape(count, width).T
-        waiting, done = waiting[count * width :], done + count
-        if done == rows:
-            break
-    if done < rows:
-        raise ValueError
-    return slots
-
-
 def packed(cases: Array, is_number: Bools) -> bytes:
     """Little-endian words, compressed. `is_number` tells the slots of numbers from strings'."""
     numbers = cases.view("<f8")
@@ -124,7 +107,7 @@ def packed(cases: Array, is_number: Bools) -> bytes:
     is_small = is_number & (small > 0) & (small - float(BIAS) == numbers)
     codes = np.where(is_small, small, np.uint8(RAW))
     codes[is_number & (numbers == SYSMIS)] = NO_VALUE
-    codes[~is_number & (cases == _BLANK_WORD)] = BLANKS
+    codes[~is_number & (cases == BLANK_WORD)] = BLANKS
     commands = np.append(codes, np.zeros(-codes.size % 8, np.uint8)).view(np.uint64)
     steps = _raw_counts(commands).astype(np.intp) + 1
     is_raw = np.ones(steps.sum(), bool)

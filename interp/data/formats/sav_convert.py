@@ -109,9 +109,9 @@ def _with_spss_format(variable: Variable) -> Variable:
     numbers = variable.numbers
     if variable.format and not variable.format.startswith("%") and not numbers.has_tags:
         return variable
-    found, values = _STATA_FORMAT.match(variable.format), numbers.floats()
+    found = _STATA_FORMAT.match(variable.format)
     if unit := date_unit(variable.format):
-        column = NumberColumn.of(seconds_in(values, unit) + SECONDS_TO_1960)
+        column = NumberColumn.of(seconds_in(numbers.floats(), unit) + SECONDS_TO_1960)
         return variable.having(column=column, format=DATES[unit])
     is_whole = numbers.stored.dtype.kind == "i"
     width, decimals = (int(found[1]), int(found[2])) if found else (8, 0)
@@ -121,9 +121,8 @@ def _with_spss_format(variable: Variable) -> Variable:
     decimals = min(decimals, 16)
     format = f"{kind}{min(max(width, decimals + 2), 40)}.{decimals}"
     is_spss = variable.format and not variable.format.startswith("%")
-    return replace(
-        variable, column=NumberColumn.of(values), format=variable.format if is_spss else format
-    )
+    column = NumberColumn.of(numbers.floats(), numbers.storage) if numbers.has_tags else numbers
+    return variable.having(column=column, format=variable.format if is_spss else format)
 
 
 def seconds_in(values: Floats, unit: str) -> Floats:

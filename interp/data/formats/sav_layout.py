@@ -7,6 +7,7 @@ from functools import cache
 
 HEADER = "4s60s5id9s8s64s3x"
 SYSMIS = -sys.float_info.max
+BLANK_WORD = int.from_bytes(b" " * 8, "little")
 # The ends of an open range of missing values.
 HIGHEST, LOWEST = sys.float_info.max, -1.7976931348623155e308
 # Compression: a code up to 251 is a number plus the bias. These follow.

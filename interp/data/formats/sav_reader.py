@@ -17,14 +17,13 @@ from typing import Any
 
 import numpy as np
 
-from interp import parallel
 from interp.arrays import Array
-from interp.data import pack
 from interp.data.columns import Column, NumberColumn, TextColumn
 from interp.data.dataset import Dataset, Variable
 from interp.data.formats import sav_cases, sav_sets
 from interp.data.formats import sav_layout as layout
 from interp.data.formats.distinct import distinct_cells, pool_of
+from interp.data.formats.sav_slots import by_slot
 from interp.data.missing import LARGEST, UserMissing
 from interp.syntax.encoding import detect
 from interp.syntax.errors import CommandError
@@ -152,7 +151,6 @@ def _read(path: Path, encoding: str | None) -> Dataset:
         raise ValueError
     file.walk()
     slots = _slots(file, compression, bias, rows)
-    _mend_numbers(slots, file)
     encoding = encoding or file.encoding()
     # It warns on the terminal of names that it has had to tell apart.
     with warnings.catch_warnings(action="ignore"):
@@ -194,7 +192,7 @@ def _read(path: Path, encoding: str | None) -> Dataset:
         names[text(records[0].name).lower()] = variable.name
     return Dataset(
         {variable.name: variable for variable in variables},
-        slots.shape[1],
+        len(slots[0]),
         label=text(meta.file_label),
         attributes=layout.read_attributes(text(file.extensions.get(layout.FILE_ATTRIBUTES))),
         documents=tuple(map(text, meta.notes)),
@@ -204,8 +202,8 @@ def _read(path: Path, encoding: str | None) -> Dataset:
     )
 
 
-def _slots(file: _Structure, compression: int, bias: float, rows: int) -> Array:
-    """A row for each slot, with a word for each case. Memory follows the file, not its header."""
+def _slots(file: _Structure, compression: int, bias: float, rows: int) -> list[Array]:
+    """Each slot's values. Memory follows the file, not its header."""
     body = file.content[file.place :]
     if compression == 2:
         body = sav_cases.inflated(file.content, file.place, file.order)
@@ -214,44 +212,38 @@ def _slots(file: _Structure, compression: int, bias: float, rows: int) -> Array:
     if not file.slots or len(words) * (8 if compression else 1) < rows * file.slots:
         raise ValueError
     blocks = sav_cases.unpacked(words, bias, file.order) if compression else sav_cases.plain(words)
-    if rows >= 0:
-        return sav_cases.by_slot(blocks, rows, file.slots)
-    counted = list(blocks)
-    rows, left_over = divmod(sum(map(len, counted)), file.slots)
-    if left_over:
-        raise ValueError
-    return sav_cases.by_slot(counted, rows, file.slots)
-
-
-def _mend_numbers(slots: Array, file: _Structure) -> None:
-    """Gives them this machine's order of bytes, and NaN for system-missing."""
-    is_number = np.zeros((len(slots), 1), bool)
+    if rows < 0:
+        blocks = iter(counted := list(blocks))
+        rows, left_over = divmod(sum(map(len, counted)), file.slots)
+        if left_over:
+            raise ValueError
+    is_number = np.zeros(file.slots, bool)
     is_number[[record.slot for record in file.records if not record.width]] = True
-
-    def mend(some: slice) -> None:
-        values, chosen = slots[some].view(np.float64), is_number[some]
-        if chosen.any() and not np.dtype(f"{file.order}f8").isnative:
-            np.copyto(values, values.byteswap(), where=chosen)
-        if chosen.any() and not -LARGEST < values.min(initial=0) <= values.max(initial=0) < LARGEST:
-            np.putmask(values, ~(np.abs(values) < LARGEST) & chosen, np.nan)
-
-    parallel.run(mend, parallel.stretches(len(slots), pack.at_once(slots.shape[1], 1 << 16)))
+    return by_slot(blocks, rows, is_number, file.order)
 
 
 def _column(
-    slots: Array, width: int, records: list[_Record], text: Callable[[bytes], str]
+    slots: list[Array], width: int, records: list[_Record], text: Callable[[bytes], str]
 ) -> Column:
     if not width:
-        return NumberColumn(slots[records[0].slot].view(np.float64))
+        return NumberColumn(slots[records[0].slot])
     parts = [
-        np.ascontiguousarray(slots[r.slot : r.slot + layout.slots(r.width)].T).view(np.uint8)[
-            :, : r.width
-        ]
-        for r in records
+        np.stack(own, axis=1).view(np.uint8)[:, : record.width]
+        for record, own in _used(slots, records)
     ]
     letters = np.ascontiguousarray(np.hstack(parts)[:, :width])
     distinct, codes = distinct_cells(letters.view(f"S{letters.shape[1]}").ravel())
     return TextColumn(codes.astype(np.int32), pool_of(np.strings.rstrip(distinct, b"\0 "), text))
+
+
+def _used(slots: list[Array], records: list[_Record]) -> list[tuple[_Record, list[Array]]]:
+    """A string's segments with their slots, but for those at its end that are always blank."""
+    found = [(r, slots[r.slot : r.slot + layout.slots(r.width)]) for r in records]
+    while (len(found) > 1 or found[0][1][1:]) and (found[-1][1][-1] == layout.BLANK_WORD).all():
+        found[-1][1].pop()
+        if not found[-1][1]:
+            found.pop()
+    return found
 
 
 def _described(name: str, meta: Any, text: Callable[[Any], str]) -> dict[str, Any]:

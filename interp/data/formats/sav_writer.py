@@ -5,6 +5,7 @@ import struct
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import starmap
 from pathlib import Path
 from typing import BinaryIO, Literal
@@ -12,7 +13,9 @@ from typing import BinaryIO, Literal
 import numpy as np
 
 from interp import parallel
-from interp.arrays import Array
+from interp.arrays import Array, Rows, starts_of
+from interp.data import pack
+from interp.data.columns import NumberColumn
 from interp.data.dataset import Dataset, Variable
 from interp.data.formats import sav_cases, sav_sets
 from interp.data.formats import sav_layout as layout
@@ -195,16 +198,16 @@ def _dictionary(data: Dataset) -> Iterator[bytes]:
     yield _ints(999, 0)
 
 
+def _numbers(stored: list[Array], rows: slice) -> Array:
+    """The slots of variables that are stored alike."""
+    joined = NumberColumn(np.concatenate([own[rows] for own in stored]))
+    # No number lies below SYSMIS, and fmax passes over NaN.
+    values = np.fmax(joined.floats(), layout.SYSMIS).astype("<f8", copy=False)
+    return values.view(np.uint64).reshape(len(stored), -1).T
+
+
 def _words(variable: Variable) -> Callable[[slice], Array]:
-    """Gives the variable's slots for some cases."""
-
-    def numbers(rows: slice) -> Array:
-        # No number lies below SYSMIS, and fmax passes over NaN.
-        values = np.fmax(variable.floats(rows), layout.SYSMIS)
-        return values.astype("<f8", copy=False).view(np.uint64)[:, None]
-
-    if not variable.is_text:
-        return numbers
+    """Gives a string's slots for some cases."""
     strings, size = variable.strings, layout.SEGMENT
     sizes = [8 * layout.slots(width) for width in layout.segments(variable.width)]
 
@@ -224,11 +227,23 @@ def _words(variable: Variable) -> Callable[[slice], Array]:
 
 
 def _cases(data: Dataset, *, compressed: bool) -> Iterator[bytes]:
-    is_number = np.repeat([not v.is_text for v in data], list(map(_slots, data)))
-    columns = list(map(_words, data))
+    variables, widths = list(data), list(map(_slots, data))
+    is_number = np.repeat([not variable.is_text for variable in variables], widths)
+    starts = starts_of(np.array(widths))
+    alike, strings = pack.stored_alike(variables)
+    parts: list[tuple[Rows, Callable[[slice], Array]]] = [
+        (
+            pack.stretch_of(starts[own]),
+            partial(_numbers, [variables[n].numbers.stored for n in own]),
+        )
+        for own in alike
+    ]
+    parts += [(slice(starts[n], starts[n] + widths[n]), _words(variables[n])) for n in strings]
 
     def block(rows: slice) -> bytes:
-        cases = np.hstack([words(rows) for words in columns])
+        cases = np.empty((rows.stop - rows.start, len(is_number)), np.uint64)
+        for slots, words in parts:
+            cases[:, slots] = words(rows)
         return sav_cases.packed(cases, is_number) if compressed else cases.tobytes()
 
     # A multiple of 8 cases fills its last word of codes.
