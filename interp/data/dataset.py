@@ -109,7 +109,12 @@ class Variable:
         return missing.blanked(values, rule.covers(self.floats())) if rule else values
 
     def is_user_missing(self, rows: Rows = ALL) -> Bools:
-        return (self.user_missing or missing.UserMissing()).covers(self.column.values(rows))
+        rule, column = self.user_missing or missing.UserMissing(), self.column
+        if isinstance(column, TextColumn) or column.stored.dtype.kind == "f":
+            return rule.covers(column.values(rows))
+        own = column.take(rows)
+        found = rule.covers(own.stored)
+        return found & ~own.is_missing() if column.has_missing else found
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from interp import numbering, parallel, radix
 from interp.arrays import ALL, Array, Bools, Floats, Ints, Rows, bounds_among, repeats, starts_of
 from interp.data import missing
 from interp.data.columns import Column, TextColumn
+from interp.data.storage import gaps_in
 from interp.parallel import cached_property
 from interp.radix import Digit
 
@@ -61,14 +62,14 @@ class Groups:
     def ends(self, among: Bools | None = None, *, last: bool = False) -> Ints:
         """The first or last row of each group, among some rows; -1 for a group with none."""
         step = -1 if last else 1
-        nearest_first = radix.blocks(self.codes)[::step]
+        nearest_first = parallel.stretches(self.rows, radix.BLOCK_ROWS)[::step]
         # With few groups, the block at that end is likely to hold them all.
         for blocks in (nearest_first[:1], nearest_first):
             found = np.full(self.count, -1)
             for block in reversed(blocks):
                 kept = ALL if among is None else np.flatnonzero(among[block])
                 rows = np.arange(block.start, block.stop)[kept]
-                found[self.codes[block][kept][::-step]] = rows[::-step]
+                found[self._codes_in(block)[kept][::-step]] = rows[::-step]
             if len(nearest_first) == 1 or found.min(initial=0) >= 0:
                 break
         return found
@@ -203,23 +204,32 @@ class Apart(_Stretches):
 
 
 class _Spelled(Groups):
-    """The digits spell the codes, which are written out only when they are read.
-
-    That holds only if every combination occurs, as `first` shows.
-    """
+    """The digits spell few combinations. Their codes are written out only when they are read."""
 
     _digits: Sequence[Digit]
+    # The code of each combination, unless all of them occur.
+    _numbers: Ints | None
 
-    def __init__(self, digits: Sequence[Digit], count: int) -> None:
-        vars(self).update(count=count, _digits=digits)
-        vars(self).update(first=Groups(self._codes_in(slice(16 * _FEW_VALUES)), count).first)
+    def __init__(self, digits: Sequence[Digit], size: int) -> None:
+        vars(self).update(count=size, _digits=digits, _numbers=None)
+        first = Groups(self._codes_in(slice(16 * _FEW_VALUES)), size).first
+        if first.min() < 0:
+            present = self.sizes > 0
+            first, count = first[present], int(np.count_nonzero(present))
+            vars(self).update(count=count, sizes=self.sizes[present])
+            vars(self).update(_numbers=None if count == size else np.cumsum(present) - 1)
+        if first.min() >= 0:
+            vars(self).update(first=first)
 
     @property
     def rows(self) -> int:
         return len(self._digits[0].key)
 
     def _codes_in(self, block: slice) -> Ints:
-        return radix.packed(self._digits, block).view(np.intp)
+        if "codes" in vars(self):
+            return self.codes[block]
+        spelled = radix.packed(self._digits, block).view(np.intp)
+        return spelled if self._numbers is None else self._numbers.take(spelled, mode="wrap")
 
     @cached_property
     def codes(self) -> Ints:
@@ -297,10 +307,8 @@ def _counted(digits: Sequence[Digit]) -> Groups:
     if digits[0].is_dense and len(digits) == 1:
         return Groups(digits[0].key, digits[0].size)
     size = prod(digit.size for digit in digits)
-    if size <= _FEW_VALUES and len(digits[0].key) > 4 * radix.BLOCK_ROWS:
-        groups = _Spelled(digits, size)
-        if groups.first.min() >= 0:
-            return groups
+    if size <= _FEW_VALUES and len(digits[0].key) > radix.BLOCK_ROWS:
+        return _Spelled(digits, size)
     codes, present = numbering.counted(digits)
     return Groups(codes, int(np.count_nonzero(present)))
 
@@ -327,7 +335,11 @@ def sort_keys(column: Column, rows: Rows = ALL, *, missing_first: bool = False) 
         return column.take(rows).codes
     if not column.has_missing or (column.stored.dtype.kind == "i" and not missing_first):
         return column.take(rows).stored
-    if column.stored.dtype.kind == "f" and not column.has_tags:
+    if column.stored.dtype.kind == "i":
+        # No value is the least that its type has, so this does not wrap.
+        stored = column.take(rows).stored
+        return np.where(gaps_in(stored), stored.min(initial=0) - 1, stored)
+    if not column.has_tags:
         # Missing goes just past the end, so that small whole numbers stay a small range.
         stored = column.take(rows).stored
         inner, outer = (np.fmin, np.fmax) if missing_first else (np.fmax, np.fmin)

@@ -93,7 +93,9 @@ class UserMissing:
     def covers(self, values: Array) -> Bools:
         found = np.zeros(np.shape(values), bool)
         for value in self.values:
-            found |= values == value
+            # Against a float, narrow integers would each be widened.
+            is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**31
+            found |= values == (int(value) if is_whole else value)
         if self.range:
             found |= (values >= self.range[0]) & (values <= self.range[1])
         return found

@@ -17,6 +17,7 @@ Figures: TypeAlias = Any
 Terms: TypeAlias = Callable[["Moments"], tuple[Any, Array]]
 # Up to this many groups are totalled block by block, which is more accurate.
 _FEW_GROUPS = 4096
+_MOSTLY = 0.9
 _add = np.add.reduce
 
 
@@ -54,12 +55,15 @@ class Moments:
         """Of a stretch of the rows, with only the valid ones in its arrays."""
         if rows is ALL and self.valid is None:
             return self
-        kept = None if self.valid is None else np.flatnonzero(self.valid[rows])
+        kept = None if self.valid is None else self.valid[rows]
+        # A mask is quicker only where it keeps long runs.
+        if kept is not None and np.count_nonzero(kept) < _MOSTLY * len(kept):
+            kept = np.flatnonzero(kept)
 
         def cut(whole: Any) -> Any:
-            if whole is None:
-                return None
-            return whole[rows] if kept is None else whole[rows].take(kept, mode="wrap")
+            if whole is None or kept is None:
+                return whole if whole is None else whole[rows]
+            return whole[rows][kept] if kept.dtype == bool else whole[rows].take(kept, mode="wrap")
 
         return Moments(cut(self.values), cut(self.weights), cut(self.codes), self.count)
 

@@ -13,7 +13,6 @@ import numpy as np
 
 from interp import parallel
 from interp.arrays import Array, Bools, Floats, Ints
-from interp.data import pack
 from interp.data.columns import NumberColumn
 from interp.data.formats.bands import storages_of
 from interp.data.formats.sav_layout import SYSMIS
@@ -21,8 +20,8 @@ from interp.data.missing import LARGEST
 from interp.data.storage import DTYPES, RANGES, narrowest
 
 _NARROW = ("byte", "int")
-# Fewer cases at a time would be written in pieces shorter than the processor moves.
-_FEWEST_CASES = 128
+# A piece's words fit the processor's cache, but too few cases would be slow to write to each slot.
+_PIECE, _FEWEST_CASES = 1 << 17, 128
 # Slots share arrays of this many bytes. One variable that is kept holds all of its array.
 _BAND = 1 << 24
 
@@ -45,7 +44,7 @@ class _Kind:
         self.bands = [np.empty((part.stop - part.start, rows), dtype) for part in self._parts]
 
     def fill(self, cases: slice, words: Array, order: str) -> list[_Misfit]:
-        table, misfits = words[:, pack.stretch_of(self.slots)], []
+        table, misfits = words.take(self.slots, axis=1, mode="wrap"), []
         if self.storage in _NARROW:
             values = table.view(f"{order}f8")
             table, fits = _narrowed(values, self.storage)
@@ -85,18 +84,18 @@ def by_slot(blocks: Iterable[Array], rows: int, is_number: Bools, order: str) ->
 
 def _pieces(blocks: Iterable[Array], rows: int, width: int) -> Iterator[tuple[slice, Array]]:
     """Stretches of whole cases, each with a row of words for each case."""
-    waiting, size, done = list[Array](), 0, 0
-    for block in blocks if rows else ():
-        waiting.append(block)
-        size += len(block)
-        if (count := min(size // width, rows - done)) >= min(_FEWEST_CASES, rows - done):
-            words = np.concatenate(waiting)
-            yield slice(done, done + count), words[: count * width].reshape(count, width)
-            waiting, size, done = [words[count * width :]], size - count * width, done + count
-            if done == rows:
-                break
-    if done < rows:
-        raise ValueError
+    later, block = iter(blocks), np.empty(0, np.uint64)
+    for cases in parallel.stretches(rows, max(_PIECE // width, _FEWEST_CASES)):
+        parts, wanted = [], (cases.stop - cases.start) * width
+        while len(block) < wanted:
+            parts.append(block)
+            wanted -= len(block)
+            if (following := next(later, None)) is None:
+                raise ValueError
+            block = following
+        words = np.concatenate([*parts, block[:wanted]]) if parts else block[:wanted]
+        block = block[wanted:]
+        yield cases, words.reshape(-1, width)
 
 
 def _mended(values: Floats) -> Floats:

@@ -35,6 +35,8 @@ class _Responses:
     labels: list[str]
     answers: list[Ints]
     note: str = ""
+    # Whether two of its variables can give one answer, as dichotomies cannot.
+    repeats: bool = True
 
     @cached_property
     def answered(self) -> Bools:
@@ -44,7 +46,7 @@ class _Responses:
         """For each label. `once` counts a case only once if it gave an answer twice."""
         found = np.zeros(len(self.labels) + 1)
         for place, codes in enumerate(self.answers):
-            for earlier in self.answers[: place * once]:
+            for earlier in self.answers[: place * (once and self.repeats)]:
                 codes = codes * (codes != earlier)
             found += np.bincount(codes, weights, len(found))
         return found[1:]
@@ -119,7 +121,7 @@ def _responses(
     if len(counted) == 1:
         answers = [each * number for number, each in enumerate(inside, 1)]
         note = f"Dichotomy group tabulated at value {low}."
-        return _Responses(*names, list(map(style.title_of, variables)), answers, note)
+        return _Responses(*names, list(map(style.title_of, variables)), answers, note, False)
     answers = [
         np.where(k, c - low + 1, 0).astype(np.intp) for k, c in zip(inside, columns, strict=True)
     ]

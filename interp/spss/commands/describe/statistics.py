@@ -10,6 +10,7 @@ import numpy as np
 from interp.arrays import ALL
 from interp.data.dataset import Variable
 from interp.data.groups import Groups
+from interp.data.storage import gaps_in
 from interp.lockstep import as_float, as_lists
 from interp.models.sample import Sample
 from interp.models.samples import apart_of, by_sample, moments_of
@@ -44,11 +45,13 @@ class Described:
         cls, sample: Sample, name: str, groups: Groups | None, *, include: bool
     ) -> "Described":
         variable = sample.data[name]
-        values, valid = variable.floats(sample.rows), None
+        numbers, rows = variable.numbers, sample.rows
+        is_whole = numbers.stored.dtype.kind == "i"
+        values = numbers.take(rows).stored if is_whole else numbers.floats(rows)
+        valid = ~gaps_in(values) if numbers.has_missing else None
         if variable.user_missing and not include:
-            valid = (values == values) & ~variable.user_missing.covers(values)
-        elif variable.column.has_missing:
-            valid = values == values
+            plain = ~variable.user_missing.covers(values)
+            valid = plain if valid is None else valid & plain
         return cls(variable, moments_of(values, sample.weights, groups, valid))
 
     @cached_property
