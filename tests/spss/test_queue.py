@@ -204,6 +204,17 @@ def test_samples_have_their_size_and_follow_the_seed(script):
     assert [told for _, told in drawn] == [True, False]
 
 
+def test_print_puts_many_fields_in_their_columns(script):
+    values = np.random.default_rng(0).integers(0, 100, (60, 70)).astype(float)
+    values[5, 7] = np.nan
+    script.load(**{f"v{n}": own for n, own in enumerate(values)})
+    cells = [["  ." if v != v else f"{v:3.0f}" for v in case] for case in values.T]
+    text = script.spss("PRINT /v0 TO v59 (60F3).\nEXECUTE.")
+    assert text.splitlines() == list(map("".join, cells))
+    text = script.spss("PRINT /v0 TO v58 (59F3) v59 1-3.\nEXECUTE.")
+    assert text.splitlines() == ["".join([case[-1], *case[1:-1]]) for case in cells]
+
+
 def test_print_keeps_the_order_of_the_cases(script):
     text = script.load(x=[1, 2]).spss(
         """FORMATS x (F1).

@@ -7,8 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from interp import parallel
 from interp.arrays import Array, texts
+from interp.data.columns import NumberColumn
 from interp.data.expression import TEXT, Constant, Function, Node, apply, per_value
+from interp.data.groups import group_by
 from interp.output.items import Text
 from interp.runtime.context import Context
 from interp.spss import formats, handles, names, parser, queue
@@ -45,7 +48,17 @@ class _Lines:
             path.write_text(text, encoding="utf-8", errors="replace")
 
 
-def _line(fields: Sequence[Field], values: Sequence[Node], start: Node, decimal: str) -> Node:
+def _gaps(fields: Sequence[Field]) -> list[int]:
+    """The blanks before each. Fewer than 0 mean that it overwrites an earlier one."""
+    ends = [0, *(field.start + field.format.width for field in fields)]
+    return [field.start - end for field, end in zip(fields, ends, strict=False)]
+
+
+def _line(
+    fields: Sequence[Field], values: Sequence[Node], start: Node, gaps: list[int], decimal: str
+) -> Node:
+    """With these fields put on the line so far. There are no `gaps` if any field overwrites."""
+
     def placed(line: str, *given: str) -> str:
         letters = bytearray(line.encode(errors="replace"))
         for field, text in zip(fields, given, strict=True):
@@ -61,19 +74,20 @@ def _line(fields: Sequence[Field], values: Sequence[Node], start: Node, decimal:
     def fitted(field: Field, given: Any) -> Any:
         if not np.ndim(given):
             return np.frompyfunc(partial(field.format.fitted, decimal=decimal), 1, 1)(given)
-        return texts(field.format.all_fitted(given, decimal))
-
-    ends = [0, *(field.start + field.format.width for field in fields)]
-    gaps = [field.start - end for field, end in zip(fields, ends, strict=False)]
+        if field.format.is_text or field.format.decimals:
+            return texts(field.format.all_fitted(given, decimal))
+        # Whole numbers are mostly a few codes.
+        groups = group_by([NumberColumn.of(given)])
+        return texts(field.format.all_fitted(given.take(groups.first), decimal)).take(groups.codes)
 
     def many(lines: Any, *given: Any) -> Any:
         cells = list(map(fitted, fields, given))
-        if not isinstance(start, Constant) or start.value or min(gaps, default=0) < 0:
+        if not gaps:
             return np.frompyfunc(placed, len(given) + 1, 1)(lines, *cells)
-        # Nothing is overwritten, so the fields just follow one another.
-        for gap, cell in zip(gaps, cells, strict=True):
-            lines = (lines + " " * gap if gap else lines) + cell
-        return lines
+        spaced = [" " * gap + cell if gap else cell for gap, cell in zip(gaps, cells, strict=True)]
+        parts = np.broadcast_arrays(*(np.asarray(part, object) for part in (lines, *spaced)))
+        joined = map("".join, zip(*(part.ravel().tolist() for part in parts), strict=True))
+        return texts(list(joined)).reshape(parts[0].shape)
 
     return apply(Function(many, ".+", TEXT, single=one), [start, *values])
 
@@ -111,10 +125,12 @@ def _put_out(args: Args, ctx: SpssContext, *, writing: bool) -> None:
     for record in range(int(count)):
         line: Node = Constant("")
         fields = [field for field in placed.fields if field.record == record]
-        for start in range(0, len(fields), _FIELDS_AT_ONCE):
-            some = fields[start : start + _FIELDS_AT_ONCE]
+        gaps = _gaps(fields)
+        gaps *= min(gaps, default=0) >= 0
+        for part in parallel.stretches(len(fields), _FIELDS_AT_ONCE):
+            some = fields[part]
             values = [nodes[field.name] if field.name else Constant(field.text) for field in some]
-            line = _line(some, values, line, ctx.part(Settings).decimal)
+            line = _line(some, values, line, gaps[part], ctx.part(Settings).decimal)
         queue.add(ctx, Record(channel, (line,)))
 
 

@@ -9,6 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from interp.arrays import Floats, ratio
+from interp.data import missing
 from interp.data.dataset import Variable
 from interp.data.groups import Groups
 from interp.lockstep import as_float, shared
@@ -70,19 +71,15 @@ class _Request:
     def described(self, variable: Variable, groups: Groups | None = None) -> Described:
         if not isinstance(groups, Inner) and (not groups or groups.count == 1):
             groups = apart_of(self.sample)
-        values, weights = self._valid[variable], self.sample.weights
+        values, weights = self._valid(variable), self.sample.weights
         return Described(variable, known_moments(values, weights, groups))
 
-    @cached_property
-    def _valid(self) -> dict[Variable, Floats]:
+    def _valid(self, variable: Variable) -> Floats:
         """With NaN for what is missing. Strings stand in by their codes, to be counted."""
-        inside = self.sample.mask[self.cases.sample.rows]
-        found = {}
-        for variable in self.variables:
-            valid = self.cases.valid(variable, include=self.include)[inside]
-            keys = self.sample.column(variable.name).keys()
-            found[variable] = keys if valid.all() else np.where(valid, keys, np.nan)
-        return found
+        variable, keys = self.sample.data[variable.name], self.sample.column(variable.name).keys()
+        if variable.user_missing and not self.include:
+            return np.asarray(missing.blanked(keys, variable.is_user_missing(self.sample.rows)))
+        return keys
 
     def figures(self, variable: Variable, names: Sequence[str]) -> dict[Place, list[Cell]]:
         """For the places where the variable has cases."""
