@@ -18,6 +18,8 @@ from interp.stats.probability.distributions import f_tail
 
 # Past both, the scores of clusters are kept sparse.
 _FEW_GROUPS, _MOST_CELLS = 8, 8_000_000
+# With more, a product of matrices for each group is quicker than a pass for each pair.
+_FEW_COLUMNS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +99,11 @@ class Ratios:
             if count == 1:
                 return (weighted_products(scores, weights)[:, :, None],)
             codes, sums = self.groups.codes[block.span], np.empty((size, size, count))
+            if size > _FEW_COLUMNS and count < size * size:
+                for code, rows in enumerate(Groups(codes, count).members()):
+                    own = None if weights is None else weights.take(rows)
+                    sums[..., code] = weighted_products(scores.take(rows, axis=1), own)
+                return (sums,)
             for i, row in enumerate(scores if weights is None else scores * weights):
                 for j in range(i + 1):
                     sums[i, j] = sums[j, i] = np.bincount(codes, row * scores[j], count)
