@@ -87,6 +87,14 @@ class Matrix:
             sums[codes.owner.places] = codes.owner.by_column(codes.tally(values))
         return sums
 
+    def sums_of_each(self, matrix: Floats) -> Floats:
+        """A row of `sums` for each row of values."""
+        sums = np.empty((len(matrix), self.layout.size))
+        sums[:, self.layout.dense] = np.dot(matrix, self.dense.T)
+        for codes in self.coded:
+            sums[:, codes.owner.places] = codes.owner.by_column(codes.tallies(matrix))
+        return sums
+
     def totals(self, codes: Ints, count: int, values: Floats) -> Floats:
         """The `sums` for each of some other codes, as a (columns, codes) array."""
         totals = np.empty((self.layout.size, count))

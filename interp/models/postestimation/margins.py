@@ -12,7 +12,9 @@ from interp.models.design import Covariate, Design, DesignColumn, Factor, Held, 
 from interp.models.engine import products
 from interp.models.engine.patterns import collapsed
 from interp.models.model import Model
+from interp.models.postestimation.chances import Chances
 from interp.models.postestimation.prediction import (
+    Expanded,
     Expansion,
     Points,
     Response,
@@ -134,7 +136,8 @@ class Averager:
             weights = np.ones(size) if sample.weights is None else sample.weights[block.span]
             return (self._sums(response, points, weights, slopes, log),)
 
-        total: Floats = products.summed(of_block, blocks_of(layouts, sample))[0]
+        is_sparse = isinstance(response, Chances) and response.is_cumulative and not log
+        total: Floats = products.summed(of_block, blocks_of(layouts, sample, 4 * is_sparse))[0]
         return total / sample.total
 
     def _sums(
@@ -145,7 +148,15 @@ class Averager:
         slopes: Sequence[Slope | None],
         log: bool,
     ) -> Floats:
-        expansion = Expansion(response, points.predictors(self.b), points, log=log)
+        xb = points.predictors(self.b)
+        if isinstance(response, Chances) and not log:
+            sums = self._sums_of(response.expanded(xb, points), points, weights, slopes)
+            return sums.take(response.places, axis=1)
+        return self._sums_of(Expansion(response, xb, points, log=log), points, weights, slopes)
+
+    def _sums_of(
+        self, expansion: Expanded, points: Points, weights: Floats, slopes: Sequence[Slope | None]
+    ) -> Floats:
         sums = np.zeros((len(slopes), len(expansion.value), len(self.b) + 1))
         for result, slope in zip(sums, slopes, strict=True):
             if slope is None:
@@ -153,12 +164,13 @@ class Averager:
                 through = expansion.first
             else:
                 through = self._add_slope(result, slope, expansion, points, weights)
-            for places, x, rate in zip(self._places, points.matrices, through, strict=False):
-                result[:, places] += [x.sums(each) for each in rate * weights]
+            for number, rate in enumerate(through):
+                own = points.matrices[number].sums_of_each(rate * weights)
+                result[expansion.spans[number], self._places[number]] += own
         return sums
 
     def _add_slope(
-        self, result: Floats, slope: Slope, expansion: Expansion, points: Points, weights: Floats
+        self, result: Floats, slope: Slope, expansion: Expanded, points: Points, weights: Floats
     ) -> list[Floats]:
         """Adds the slope, and the gradient that comes from the coefficients of its own columns.
         Returns its derivatives with respect to the linear predictors.
@@ -171,8 +183,9 @@ class Averager:
                 places = self._places[number][owners]
                 rates[number] = self.b[places - 1] @ x
                 own = (expansion.first[number] * weights) @ x.T
-                np.add.at(result.T, places, own.T)
-                result[:, 0] += own @ self.b[places - 1]
+                moved = result[expansion.spans[number]]
+                np.add.at(moved.T, places, own.T)
+                moved[:, 0] += own @ self.b[places - 1]
         return expansion.second(rates) if rates else []
 
     def estimable(self, results: Floats, sample: Callable[[], Sample]) -> Bools:

@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import combinations_with_replacement
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
 from interp import parallel
-from interp.arrays import Floats, Rows
+from interp.arrays import ALL, Floats, Rows
 from interp.data.dataset import Dataset
 from interp.models.design import Held
 from interp.models.engine import products
@@ -67,9 +67,9 @@ def of_predictors(function: Callable[[Floats], Floats], *, offsets: bool = True)
     return lambda xb, points: np.atleast_2d(function(points.with_offsets(xb) if offsets else xb))
 
 
-def blocks_of(layouts: Sequence[Layout], sample: Sample) -> list[Block]:
-    # A response may have a row for each equation, and is found at each one's either side.
-    arrays = sum(layout.width for layout in set(layouts)) + 2 * len(layouts) ** 2
+def blocks_of(layouts: Sequence[Layout], sample: Sample, moved: int = 0) -> list[Block]:
+    """An equation moves so many quantities: by default, one for each equation."""
+    arrays = sum(each.width for each in set(layouts)) + 2 * len(layouts) * (moved or len(layouts))
     return products.blocks_for(sample, arrays)
 
 
@@ -163,16 +163,27 @@ class _Sides(NamedTuple):
         return np.asarray((self.up - self.down) / (2 * self.length))
 
 
+class Expanded(Protocol):
+    """A response's value, and its derivatives with respect to each linear predictor."""
+
+    value: Floats
+    first: list[Floats]
+    # For each predictor, the quantities that it moves. Its derivatives are of those alone.
+    spans: list[slice]
+
+    def second(self, rates: Mapping[int, Floats]) -> list[Floats]:
+        """How fast each of `first` changes, while some predictors change at these rates."""
+
+
 class Expansion:
-    """A response's value and derivatives with respect to the linear predictors, by central
-    differences. With `log`, those of its logarithm.
-    """
+    """Any response is `Expanded` by central differences. With `log`, its logarithm is."""
 
     def __init__(self, response: Response, xb: Floats, points: Points, *, log: bool) -> None:
         self._response, self._xb, self._points, self._log = response, xb, points, log
         self._centre = response(xb, points)
         self._twice, self._noise = 2 * self._centre, 1e-14 * _size(self._centre.copy())
         self._sides = [self._probe(number) for number in range(len(xb))]
+        self.spans = [ALL] * len(xb)
         self._second: dict[tuple[int, int], Floats] = {}
         first = [sides.slope for sides in self._sides]
         self.value: Floats = np.log(self._centre) if log else self._centre
@@ -220,7 +231,6 @@ class Expansion:
         return self._second[key]
 
     def second(self, rates: Mapping[int, Floats]) -> list[Floats]:
-        """How fast each of `first` changes, while some predictors change at these rates."""
         if len(rates) <= _FEW_PREDICTORS:
             return [
                 np.asarray(sum(self._pair(i, j) * rate for j, rate in rates.items()))

@@ -198,7 +198,9 @@ def _tabulation(data: Dataset, variable: Variable, groups: Groups) -> Iterator[s
 def _examples(data: Dataset, variable: Variable) -> Iterator[str]:
     keys = sort_keys(variable.column)
     places = [max(data.rows * fifth // 5 - 1, 0) for fifth in range(1, 5)]
-    rows = np.array([(keys == key).argmax() for key in np.sort(keys, kind="stable" if keys.itemsize == 1 else None)[places]])
+    # numpy's usual sort is slow for bytes.
+    rising = np.sort(keys, kind="stable" if keys.itemsize == 1 else None)
+    rows = np.array([(keys == key).argmax() for key in rising[places]])
     for place, value in enumerate(variable.column.values(rows).tolist()):
         text = f'"{value}"'
         if not isinstance(value, str):

@@ -9,6 +9,7 @@ import numpy as np
 from interp.arrays import Floats
 from interp.models.families.count import ZeroInflated
 from interp.models.postestimation import responses
+from interp.models.postestimation.chances import Chances
 from interp.models.postestimation.prediction import Points, Response, of_predictors
 from interp.output.numbers import in_full
 from interp.stata import parser, style, varlists
@@ -141,7 +142,7 @@ def probabilities(analysis: Analysis, places: Sequence[int], *, offsets: bool = 
     outcome, rows = analysis.outcome, list(places)
     return Prediction(
         [f"Pr({outcome.name}=={outcome.labels[place]})" for place in rows],
-        of_predictors(lambda eta: analysis.family.mean(eta)[rows], offsets=offsets),
+        Chances(analysis.family, rows, offsets),
         [f"pr outcome({style.COEFFICIENT(outcome.categories[place])})" for place in rows],
     )
 

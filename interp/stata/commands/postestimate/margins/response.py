@@ -11,8 +11,9 @@ from interp.data.dataset import Dataset
 from interp.data.evaluate import Frame, evaluate
 from interp.data.expression import NUMBER, Node, Read, walk
 from interp.models.design import Factor
+from interp.models.postestimation.chances import Chances
 from interp.models.postestimation.margins import parts_of
-from interp.models.postestimation.prediction import Points
+from interp.models.postestimation.prediction import Points, Response
 from interp.stata import parser
 from interp.stata.args import Args
 from interp.stata.commands.postestimate import predictions
@@ -56,10 +57,17 @@ def joined(parts: Sequence[Prediction]) -> Prediction:
         return parts[0]
     return Prediction(
         [label for part in parts for label in part.labels],
-        lambda xb, points: np.concatenate([part.response(xb, points) for part in parts]),
+        _together([part.response for part in parts]),
         by_row=any(part.by_row for part in parts),
         is_linear=all(part.is_linear for part in parts),
     )
+
+
+def _together(responses: list[Response]) -> Response:
+    chances = [each for each in responses if isinstance(each, Chances)]
+    if len(chances) == len(responses) and len({each.offsets for each in chances}) == 1:
+        return replace(chances[0], places=[place for each in chances for place in each.places])
+    return lambda xb, points: np.concatenate([each(xb, points) for each in responses])
 
 
 def read(args: Args, analysis: Analysis, slopes: Sequence[str]) -> Prediction:
