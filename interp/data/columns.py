@@ -124,6 +124,10 @@ class NumberColumn:
 
     def floats(self, rows: Rows = ALL) -> Floats:
         """As float64 with plain NaN: for calculating. The result may be read-only."""
+        if self.stored.dtype.kind == "i" and self.has_missing:
+            values = (stored := _gather(self.stored, rows)).astype(np.float64)
+            values[np.flatnonzero(gaps_in(stored))] = np.nan
+            return values
         values = self.tagged(rows)
         return missing.untagged(values) if self.has_tags else values
 

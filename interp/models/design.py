@@ -145,11 +145,20 @@ def _undecoded(column: Column) -> Array | None:
 
 
 def numbers_in(column: Column, rows: Rows) -> Array:
-    """The keys of a column, left in their own type where possible."""
+    """The keys of a column, left in their own type where possible. Integers have no gaps."""
     stored = _undecoded(column)
-    if stored is None:
+    if stored is not None:
+        return stored[rows] if isinstance(rows, slice) else stored.take(rows, mode="wrap")
+    if not isinstance(column, NumberColumn):
         return column.keys(rows)
-    return stored[rows] if isinstance(rows, slice) else stored.take(rows, mode="wrap")
+    # A fit has left out the rows with gaps.
+    own = column.take(rows)
+    return own.floats() if own.has_missing else own.stored
+
+
+def has_gaps(column: Column, keys: Array) -> bool:
+    """Whether some keys that `numbers_in` gave are missing."""
+    return column.has_missing and keys.dtype.kind == "f" and bool(np.isnan(keys).any())
 
 
 Part: TypeAlias = Covariate | Factor
@@ -270,8 +279,8 @@ def build(
     size = len(range(data.rows)[rows]) if isinstance(rows, slice) else len(rows)
     matrix = aligned(len(columns), size)
     codes: dict[Factor, Ints] = {}
-
     read: dict[str, Array] = {}
+    gapped: dict[str, bool] = {}
 
     def values(part: Part, pick: int) -> float | Floats:
         if isinstance(part, Covariate):
@@ -281,9 +290,10 @@ def build(
                 return part.read(rows)
             return numbers_in(data[part.name].numbers, rows)
         column = None if part.name in fixed else data[part.name].column
-        if column is not None and part.indicated is not None and not column.has_missing:
-            if part.name not in read:
-                read[part.name] = numbers_in(column, rows)
+        if column is not None and part.name not in read:
+            read[part.name] = numbers_in(column, rows)
+            gapped[part.name] = has_gaps(column, read[part.name])
+        if column is not None and part.indicated is not None and not gapped[part.name]:
             level = part.levels[part.indicated[pick]]
             # A Python integer spares narrow numbers the widening.
             is_whole = read[part.name].dtype.kind == "i" and level % 1 == 0
@@ -298,9 +308,9 @@ def build(
         if column is None:
             return float(np.dot(fixed[part.name], levels[:-2]))
         if part not in codes:
-            codes[part] = part.codes(keys := numbers_in(column, rows))
-            if column.has_missing:
-                codes[part] += np.isnan(keys)
+            codes[part] = part.codes(read[part.name])
+            if gapped[part.name]:
+                codes[part] += np.isnan(read[part.name])
         return levels.take(codes[part], mode="wrap")
 
     stored = stored if stored and isinstance(rows, slice) else [None] * len(columns)

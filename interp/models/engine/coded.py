@@ -10,7 +10,7 @@ import numpy as np
 from interp.arrays import Array, Floats, Ints, Rows
 from interp.data.columns import Column
 from interp.data.dataset import Dataset
-from interp.models.design import Design, DesignColumn, Factor, Held, Term, numbers_in
+from interp.models.design import Design, DesignColumn, Factor, Held, Term, has_gaps, numbers_in
 
 # Codes cost a tally against each other term, and indicators a row of the matrix each.
 _NARROW = 6
@@ -73,15 +73,16 @@ class CodedTerm:
         if len(self.term) == 1:
             (factor,) = self.term
             column = data[factor.name].column
-            if isinstance(factor, Factor) and not column.has_missing:
+            is_whole = not column.has_missing or not has_gaps(column, numbers_in(column, rows))
+            if isinstance(factor, Factor) and is_whole:
                 return self._of_factor(factor, column, rows)
         cells, scale = None, None
         for part in self.term:
             column = data[part.name].column
             if isinstance(part, Factor):
-                codes = part.codes_in(column, rows)
+                codes = part.codes(keys := numbers_in(column, rows))
                 cells = codes if cells is None else cells * (len(part.levels) + 1) + codes
-                if not (column.has_missing and np.isnan(keys := column.keys(rows)).any()):
+                if not has_gaps(column, keys):
                     continue
                 values = keys * 0 + 1
             else:
