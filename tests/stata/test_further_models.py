@@ -41,6 +41,27 @@ def test_random_slopes(loaded, method):
     assert loaded["f"] == pytest.approx(fit.fittedvalues.to_numpy(), abs=1e-3)
 
 
+def test_three_correlated_effects(script):
+    random, group = np.random.default_rng(2), np.arange(900) % 45
+    root = np.array([[1, 0, 0], [0.5, 0.8, 0], [-0.4, 0.6, 0.7]])
+    u, (x, z, e) = (root @ random.normal(size=(3, 45)))[:, group], random.normal(size=(3, 900))
+    data = pd.DataFrame({"x": x, "z": z, "g": group, "y": u[0] + u[1] * x + u[2] * z + e})
+    script.load(data).stata("mixed y x || g: x z, cov(un)\npredict double f, fitted")
+    fit = smf.mixedlm("y ~ x", data, groups="g", re_formula="x + z").fit(reml=False)
+    assert script.e("ll") == pytest.approx(fit.llf, abs=1e-5)
+    for label, place in {"cov(x,z)": (1, 2), "cov(z,_cons)": (0, 2)}.items():
+        found = script.row("random-effects parameters", label)[0]
+        assert found == pytest.approx(fit.cov_re.iloc[place], abs=1e-3)
+    assert script["f"] == pytest.approx(fit.fittedvalues.to_numpy(), abs=1e-3)
+
+
+def test_a_singular_covariance_is_reached_and_named(loaded):
+    """The figures are lme4's."""
+    assert "singular" in loaded.stata("mixed y x || g: x z, cov(un)\npredict double f, fitted")
+    assert loaded.e("ll") == pytest.approx(-306.9764274, abs=1e-4)
+    assert loaded["f"][:3] == pytest.approx([1.531526, 2.136186, 2.833571], abs=1e-3)
+
+
 def test_nested_levels(loaded):
     loaded.stata("generate s = mod(g, 5)\nmixed y x || s: || g:\nestat icc")
     data = DATA.assign(s=GROUP % 5)

@@ -276,3 +276,44 @@ def test_spost_holds_the_rest_at_their_means(script):
 def test_bad_requests(script, asked, code):
     script.load(frame(18)).stata("logit yes x z i.g")
     assert script.error(asked).code == code
+
+
+def _ordered(link):
+    return lambda b, x: np.diff(link.cdf(b[3:, None] - b[:3] @ x), axis=0, prepend=0, append=1)
+
+
+def _unparallel(b, x):
+    above = stats.logistic.cdf(b.reshape(-1, 4) @ np.vstack([x, x[0] ** 0]))
+    return np.diff(1 - above, axis=0, prepend=0, append=1)
+
+
+def _unordered(b, x):
+    odds = np.exp(b.reshape(-1, 4) @ np.vstack([x, x[0] ** 0]))
+    return odds / odds.sum(axis=0)
+
+
+@pytest.mark.parametrize(
+    ("command", "chances"),
+    [
+        ("ologit", _ordered(stats.logistic)),
+        ("oprobit", _ordered(stats.norm)),
+        ("gologit2", _unparallel),
+        ("mlogit", _unordered),
+    ],
+)
+def test_slopes_of_many_categories_agree_with_differences(script, command, chances):
+    d = frame(3, 1500)
+    d["many"] = np.digitize(d.y, np.quantile(d.y, [0.15, 0.3, 0.5, 0.7, 0.85]))
+    script.load(d).stata(f"{command} many c.x##c.z [fweight=w]")
+    b, variance = script.e("b").values[0], script.e("V").values
+
+    def slopes(b):
+        up, down = (chances(b, np.array([x, d.z, x * d.z])) for x in (d.x + 1e-4, d.x - 1e-4))
+        return np.average(up - down, axis=1, weights=d.w) / 2e-4
+
+    gradient = sm.tools.numdiff.approx_fprime(b, slopes, 1e-4, centered=True)
+    expected = np.array([slopes(b), np.sqrt(np.diag(gradient @ variance @ gradient.T))])
+    script.stata("margins, dydx(x)")
+    assert np.array(estimates(script)) == approx(expected, rel=1e-5)
+    script.stata("margins, dydx(x) predict(outcome(4)) predict(outcome(0))")
+    assert np.array(estimates(script)) == approx(expected[:, [4, 0]], rel=1e-5)

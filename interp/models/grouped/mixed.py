@@ -20,6 +20,9 @@ from interp.stats.algebra import inverse
 
 _STEP = 0.02
 _SCORE_STEP = 1e-4
+_NEARLY_ONE = 1 - 1e-15
+# As a share of the residual variance.
+_NO_VARIANCE = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +30,8 @@ class Level:
     """Random coefficients for each group on the rows of `z`.
 
     Its parameters are the logarithms of their standard deviations, then if they are `correlated`
-    the inverse hyperbolic tangents of their correlations.
+    the inverse hyperbolic tangents of their correlations, each given the coefficients before the
+    pair. Unlike plain correlations those can take any values, which a singular maximum needs.
     """
 
     groups: Groups
@@ -44,10 +48,33 @@ class Level:
 
     def root(self, theta: Floats) -> Floats:
         """The Cholesky factor of their covariance."""
-        correlations = np.eye(len(self.z))
-        for (i, j), value in zip(self.pairs, np.tanh(theta[len(self.z) :]), strict=True):
-            correlations[j, i] = value
-        return np.asarray(np.exp(theta[: len(self.z), None]) * np.linalg.cholesky(correlations))
+        return np.asarray(np.exp(theta[: len(self.z), None]) * self._unit_root(theta))
+
+    def _unit_root(self, theta: Floats) -> Floats:
+        root = np.eye(len(self.z))
+        for (i, j), value in zip(self.pairs, theta[len(self.z) :], strict=True):
+            root[j, i], root[j, j] = root[j, j] * np.tanh(value), root[j, j] / np.cosh(value)
+        return root
+
+    def reported(self, theta: Floats) -> Floats:
+        """With plain correlations. Those with the first coefficient are so already."""
+        root, found = self._unit_root(theta), theta.copy()
+        for place, (i, j) in enumerate(self.pairs, len(self.z)):
+            found[place] = _stretched(root[i] @ root[j]) if i else theta[place]
+        return found
+
+    def internal(self, reported: Floats) -> Floats:
+        """The opposite of `reported`."""
+        theta = np.append(reported[: len(self.z)], np.zeros(len(self.pairs)))
+        for place, (i, j) in enumerate(self.pairs, len(self.z)):
+            root = self._unit_root(theta)
+            partial = (np.tanh(reported[place]) - root[i, :i] @ root[j, :i]) / root[i, i]
+            theta[place] = _stretched(partial / root[j, j]) if i else reported[place]
+        return theta
+
+
+def _stretched(correlation: float) -> float:
+    return float(np.arctanh(np.clip(correlation, -_NEARLY_ONE, _NEARLY_ONE)))
 
 
 class Solved(NamedTuple):
@@ -112,6 +139,15 @@ class Profile:
         df = self._n - (len(self._xx) - 1) * self._reml
         parts = [np.full(len(v.z), -np.inf).tolist() + [0.0] * len(v.pairs) for v in self.levels]
         return np.append(np.concatenate(parts), np.log(self._xx[-1, -1] / df) / 2)
+
+    def is_singular(self, theta: Floats) -> bool:
+        """Whether some correlated effect has no variance beyond what the others predict."""
+        return any(
+            (level.root(part).diagonal() ** 2 * np.mean(level.z**2, axis=1)).min()
+            < _NO_VARIANCE * np.exp(2 * theta[-1])
+            for level, part in zip(self.levels, self.parts(theta), strict=False)
+            if level.pairs
+        )
 
     def start(self) -> Floats:
         spread = self.null[-1] - 0.5
@@ -214,7 +250,13 @@ class Profile:
         return np.array([self._loglik(theta + step * direction) for step in steps])
 
     def reported(self, theta: Floats) -> Floats:
-        return theta
+        return self._by_level(Level.reported, theta)
+
+    def internal(self, reported: Floats) -> Floats:
+        return self._by_level(Level.internal, reported)
+
+    def _by_level(self, change: Callable[[Level, Floats], Floats], theta: Floats) -> Floats:
+        return np.concatenate([*map(change, self.levels, self.parts(theta)), theta[-1:]])
 
 
 def _differences(

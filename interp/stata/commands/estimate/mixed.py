@@ -13,6 +13,7 @@ from interp.models.engine.optimize import maximize
 from interp.models.fit import Estimates
 from interp.models.grouped.mixed import Profile
 from interp.models.model import Equation, Model
+from interp.models.postestimation.hypotheses import jacobian
 from interp.models.sample import Sample
 from interp.output.items import Item, Text
 from interp.stata.args import Args
@@ -36,6 +37,11 @@ _OPTIONS = (
 _LACKS = (
     "RESiduals(string) DFMethod(string) pwscale(string) PWeight(string) FWeight(string)"
     " vce(with BOOTstrap JACKknife)"
+)
+
+_SINGULAR = (
+    "the random effects' covariance is singular at these estimates. Its standard errors mean"
+    " little, and the likelihood may have a higher maximum: fit fewer effects"
 )
 
 
@@ -70,22 +76,27 @@ def _fit(levels: list[Random], args: Args, ctx: StataContext) -> None:
     optimum = maximize(profile, profile.start(), rule, leash=2)
     maximum.show_log(problem, optimum.log)
     solved, spread = profile.solve(optimum.theta), inverse(optimum.at.information)
-    variance = Centred(profile.turn, solved.variance).beside(Centred(np.eye(len(spread)), spread))
+    if profile.is_singular(optimum.theta):
+        ctx.notice(_SINGULAR)
+    theta = profile.reported(optimum.theta)
+    reported = partial(np.apply_along_axis, profile.reported, 0)
+    slopes = jacobian(reported, optimum.theta, np.ones(len(theta)))
+    variance = Centred(profile.turn, solved.variance).beside(Centred(slopes, spread))
     if problem.vce.robust:
         variance = Centred(variance.turn, _robust(spread, problem, profile, optimum.theta))
-        spread = variance.inner[-len(spread) :, -len(spread) :]
+    spread = variance.variance[-len(theta) :, -len(theta) :]
     predict = partial(_predictions, levels, args["reml"])
     family = Index(statistics={k: partial(predict, k) for k in ("FITted", "Residuals", "REFfects")})
     others = (Equation(name, Design.of([])) for name in _parameter_names(profile))
     model = Model(family, (problem.equation, *others))
-    b = variance.turn @ np.append(solved.b, optimum.theta)
+    b = np.append(profile.turn @ solved.b, theta)
     estimates = Estimates.of(model, b, variance, sample.n, solved.loglik)
     estimates = replace(estimates, log=optimum.log, converged=optimum.converged)
     method = "REML" if args["reml"] else "ML"
     values = maximum.results(problem, estimates, f"Mixed-effects {method} regression", None)
     values |= {"method": method, "ivars": " ".join(levels[-1].groups), "k_r": len(spread)}
     values["revars"] = " ".join(name for level in levels for name in level.slopes)
-    footer = [mixed_tables.variances(levels, profile, optimum.theta, spread, args)] * (
+    footer = [mixed_tables.variances(levels, profile, theta, spread, args)] * (
         not args["noretable"]
     )
     if not problem.vce.robust:
@@ -137,7 +148,7 @@ def _predictions(
     """For the estimation sample, whose groups have predicted effects."""
     sample = analysis.intact_sample
     profile = _profile(analysis.design, sample, analysis.outcome.name, levels, reml=reml)
-    effects = profile.effects(analysis.b[len(analysis.design.columns) :])
+    effects = profile.effects(profile.internal(analysis.b[len(analysis.design.columns) :]))
     if statistic == "REFfects":
         return [sample.spread(row) for level in effects for row in level]
     random = sum((u * v.z).sum(axis=0) for u, v in zip(effects, profile.levels, strict=True))
