@@ -1,6 +1,5 @@
 """A generalized linear model with its scale parameter, and the inference that needs the scale."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -11,7 +10,9 @@ from interp.arrays import Floats
 from interp.models.categorical.subpopulations import Subpopulations
 from interp.models.engine.divergence import Trouble, trouble, watched
 from interp.models.engine.likelihood import Likelihood, loglik_at
+from interp.models.engine.many_cuts import likelihood_of
 from interp.models.engine.optimize import SpssRule
+from interp.models.engine.profile import profile_limits
 from interp.models.engine.restricted import restricted
 from interp.models.engine.sandwich import Sandwich, Scores, score_products
 from interp.models.families import glm
@@ -25,7 +26,6 @@ from interp.models.model import Model
 from interp.models.postestimation.prediction import linear_predictors
 from interp.models.regression.linear import LeastSquares
 from interp.models.sample import Block, Sample
-from interp.stats.probability.distributions import critical
 
 # A known value, or how to estimate it.
 Scale: TypeAlias = float | Literal["mle", "deviance", "pearson"]
@@ -91,7 +91,7 @@ class Generalized:
         family = self.model.family
         if isinstance(family, glm.Glm) and is_continuous(family):
             family = replace(family, distribution=_Quasi(family.distribution))
-        return Likelihood(replace(self.model, family=family), self.sample, self.y)
+        return likelihood_of(replace(self.model, family=family), self.sample, self.y)
 
     @property
     def is_categorical(self) -> bool:
@@ -274,21 +274,35 @@ class Generalized:
     def _top(self) -> float:
         return self._height(self.b)
 
-    def ratio(self, functions: Floats, values: Floats | None = None) -> float:
-        """The likelihood-ratio statistic for `functions @ b = values`, which are 0 by default."""
-        if not len(functions):
-            return 0.0
-        values = np.zeros(len(functions)) if values is None else values
+    def _restricted(
+        self, functions: Floats, values: Floats, near: Floats | None = None
+    ) -> Floats | None:
         rule = replace(self.rule, iterations=max(self.rule.iterations, 100))
-        b = restricted(self._likelihood, self.fitted[0], functions, values, rule)
+        return restricted(self._likelihood, self.fitted[0], functions, values, rule, near)
+
+    def _loss(self, b: Floats | None) -> float:
         return np.nan if b is None else max(2 * (self._top - self._height(b)), 0.0)
 
+    def ratio(self, functions: Floats) -> float:
+        """The likelihood-ratio statistic for `functions @ b = 0`."""
+        if not len(functions):
+            return 0.0
+        return self._loss(self._restricted(functions, np.zeros(len(functions))))
+
     def profile_interval(self, place: int, level: float) -> list[float]:
-        b, unit = self.b[place], np.eye(len(self.b))[[place]]
-        estimates = self.fitted[0]
+        unit, estimates = np.eye(len(self.b))[[place]], self.fitted[0]
         plain = estimates.variance if estimates.model_based is None else estimates.model_based
-        error = float(np.sqrt(plain[place, place] * self.scale))
-        return _limits(lambda value: self.ratio(unit, np.array([value])), b, error, level)
+        reached = [self.b]
+
+        def ratio(value: float) -> float:
+            near = min(reached, key=lambda b: abs(b[place] - value))
+            if (b := self._restricted(unit, np.array([value]), near)) is not None:
+                reached.append(b)
+            return self._loss(b)
+
+        return profile_limits(
+            ratio, self.b[place], np.sqrt(plain[place, place] * self.scale), level
+        )
 
     def scale_interval(self, level: float) -> list[float]:
         """The profile interval of a scale estimated by maximum likelihood."""
@@ -297,26 +311,4 @@ class Generalized:
         def ratio(logarithm: float) -> float:
             return max(2 * (self._top - self._at_scale(eta, np.exp(logarithm))), 0.0)
 
-        return list(np.exp(_limits(ratio, np.log(scale), error, level)))
-
-
-def _limits(
-    ratio: Callable[[float], float], centre: float, error: float, level: float
-) -> list[float]:
-    """Where a likelihood-ratio statistic reaches its critical value on each side. NaN if never."""
-    from scipy.optimize import brentq
-
-    target = float(critical(level))
-
-    def gap(distance: float) -> float:
-        # The root of the statistic is nearly linear, and outside the model's range it is infinite.
-        return float(np.nan_to_num(np.sqrt(ratio(centre + distance * error)), nan=1e3)) - target
-
-    if not gap(0) < 0:
-        return [np.nan, np.nan]
-    limits = []
-    for side in -1, 1:
-        reaches = (side * target * 1.5 * 2**doubling for doubling in range(6))
-        far = next((reach for reach in reaches if gap(reach) > 0), None)
-        limits.append(centre + error * brentq(gap, 0, far, xtol=1e-9) if far else np.nan)
-    return limits
+        return list(np.exp(profile_limits(ratio, np.log(scale), error, level)))

@@ -150,6 +150,38 @@ def test_profile_limits_are_where_the_deviance_has_risen_enough(script, data):
         assert rise - glm("count ~ x", data, poisson).deviance == approx(stats.chi2.ppf(0.95, 1))
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("seed", range(4))
+def test_a_separated_category_has_one_profile_limit(script, seed):
+    random = np.random.default_rng(seed)
+    data = pd.DataFrame({"x": random.normal(size=30), "g": np.arange(30) % 2})
+    data["b"] = 1.0 * ((data.g == 0) | (data.x + 2 * random.logistic(size=30) > 0))
+    script.load(data).spss(
+        "GENLIN b (REFERENCE=FIRST) BY g WITH x /MODEL g x DISTRIBUTION=BINOMIAL"
+        " /CRITERIA CITYPE=PROFILE."
+    )
+    lower, upper = script.row(ESTIMATES, "[g=.00]")[2:4]
+    best = glm("b ~ x", data[data.g == 1], sm.families.Binomial()).deviance
+    held = glm("b ~ x", data, sm.families.Binomial(), offset=lower * (data.g == 0)).deviance
+    assert held - best == approx(stats.chi2.ppf(0.95, 1), abs=1e-4)
+    assert np.isnan(upper)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("seed", range(4))
+def test_ratios_where_the_dispersion_may_be_zero(script, seed):
+    random = np.random.default_rng(seed)
+    x = random.normal(size=200)
+    data = pd.DataFrame({"x": x, "c": random.binomial(20, 0.05 * np.exp(x / 1.2))})
+    script.load(data).spss("GENLIN c WITH x /MODEL x DISTRIBUTION=NEGBIN(MLE).")
+    fit = smf.negativebinomial("c ~ x", data).fit(disp=0, method="nm", maxiter=5000)
+    null = smf.negativebinomial("c ~ 1", data).fit(disp=0)
+    best = max(fit.llf, smf.poisson("c ~ x", data).fit(disp=0).llf)
+    assert script.tables("Omnibus Test")[-1].rows[0].cells[0] == approx(
+        2 * (best - null.llf), abs=1e-3
+    )
+
+
 @pytest.mark.parametrize(
     ("method", "theirs"),
     [("SEQBONFERRONI", "holm"), ("SIDAK", "sidak"), ("SEQSIDAK", "holm-sidak")],

@@ -80,8 +80,8 @@ def _fit(levels: list[Random], args: Args, ctx: StataContext) -> None:
         ctx.notice(_SINGULAR)
     theta = profile.reported(optimum.theta)
     reported = partial(np.apply_along_axis, profile.reported, 0)
-    slopes = jacobian(reported, optimum.theta, np.ones(len(theta)))
-    variance = Centred(profile.turn, solved.variance).beside(Centred(slopes, spread))
+    turn = jacobian(reported, optimum.theta, np.ones(len(theta)))
+    variance = Centred(profile.turn, solved.variance).beside(Centred(turn, spread))
     if problem.vce.robust:
         variance = Centred(variance.turn, _robust(spread, problem, profile, optimum.theta))
     spread = variance.variance[-len(theta) :, -len(theta) :]
