@@ -114,7 +114,7 @@ class NumberColumn:
         if stored.dtype.kind == "i" and self.has_missing:
             first = RANGES[self.storage][1] + 1
             gaps = np.flatnonzero(stored >= first)
-            values[gaps] = missing.BY_TAG[stored[gaps].astype(np.intp) - int(first)]
+            values.put(gaps, missing.BY_TAG[stored.take(gaps).astype(np.intp) - int(first)])
         return values
 
     def narrow(self, rows: Rows = ALL) -> Array:
@@ -126,7 +126,7 @@ class NumberColumn:
         """As float64 with plain NaN: for calculating. The result may be read-only."""
         if self.stored.dtype.kind == "i" and self.has_missing:
             values = (stored := _gather(self.stored, rows)).astype(np.float64)
-            values[np.flatnonzero(gaps_in(stored))] = np.nan
+            values.put(np.flatnonzero(gaps_in(stored)), np.nan)
             return values
         values = self.tagged(rows)
         return missing.untagged(values) if self.has_tags else values

@@ -28,7 +28,8 @@ from interp.data.formats.sav_convert import (
 def for_stata(data: Dataset) -> tuple[Dataset, list[str]]:
     """The data as Stata's commands must see them, and what the user must be told."""
     widened = [wide for variable in data if (wide := variable.as_declared()) is not variable]
-    ready = _hidden(_restored(_with(data, widened), _tags), _declared)
+    data = replace(_with(data, widened), sorted_by=data.sorted_by) if widened else data
+    ready = _hidden(_restored(data, _tags), _declared)
     dates = [_stata_date(variable) for variable in ready if _spss_date(variable.format)]
     remarks = [
         f"Stata's commands do not obey SPSS's {command} BY {name}."

@@ -53,6 +53,13 @@ def test_they_are_doubles_to_stata_and_to_python(survey):
     assert_array_equal(session.to_frame().x, survey[0].x + 0.1)
 
 
+def test_a_format_given_in_spss_keeps_statas_sort(script):
+    script.stata("set obs 4\ngenerate byte g = _n > 2\nsort g")
+    script.spss("FORMATS g (F1).")
+    script.stata("by g: generate n = _n")
+    assert_array_equal(script["n"], [1, 2, 1, 2])
+
+
 def test_both_kinds_of_missing_value_are_told_apart(script, survey):
     frame, path = survey
     valid = frame.v[frame.v != 88].dropna()
