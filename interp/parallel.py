@@ -86,6 +86,7 @@ def _first_result(
     """Until it is ready, the caller does the jobs that no thread has begun. To be woken for each
     result would cost it a good part of a job's time.
     """
+    # A name for a future here would close a cycle with its error's traceback.
     for place in range(len(waiting)):
         if waiting[0][0].done():
             break

@@ -90,9 +90,13 @@ class Variable:
         assert changes.keys() <= self.__dict__.keys()
         return _copy(self, **changes)
 
+    @property
+    def has_spss_format(self) -> bool:
+        return bool(self.format) and not self.format.startswith("%")
+
     def as_declared(self) -> "Variable":
         """A number with one of SPSS's formats is a double, however narrowly it is held."""
-        if self.is_text or self.format[:1] in ("", "%") or self.numbers.storage == "double":
+        if self.is_text or not self.has_spss_format or self.numbers.storage == "double":
             return self
         return self.with_column(self.numbers.stored_as("double"))
 

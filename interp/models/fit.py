@@ -57,8 +57,9 @@ class Estimates:
         return cls(model, *whole, n, loglik, centred=centred)
 
     def with_variance(self, centred: Centred) -> "Estimates":
-        found = Estimates.of(self.model, self.b[self.model.active], centred, self.n)
-        return replace(self, variance=found.variance, centred=centred)
+        active = self.model.active
+        variance = among_zeros(len(active), active, self.b[active], centred.variance)[1]
+        return replace(self, variance=variance, centred=centred)
 
     def mapped(self, model: Model, b: Floats, slopes: Floats) -> "Estimates":
         """In other coefficients, whose derivatives by these are `slopes`."""

@@ -123,7 +123,7 @@ def _without_user_missing(variable: Variable, keep_codes: bool) -> Variable:
 
 
 def _with_stata_format(variable: Variable) -> Variable:
-    if not variable.format or variable.format.startswith("%"):
+    if not variable.has_spss_format:
         return variable
     found = _SPSS_FORMAT.fullmatch(variable.format.upper())
     if variable.is_text or not found:

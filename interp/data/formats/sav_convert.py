@@ -107,7 +107,7 @@ def date_unit(format: str) -> str:
 
 def _with_spss_format(variable: Variable) -> Variable:
     numbers = variable.numbers
-    if variable.format and not variable.format.startswith("%") and not numbers.has_tags:
+    if variable.has_spss_format and not numbers.has_tags:
         return variable
     found = _STATA_FORMAT.match(variable.format)
     if unit := date_unit(variable.format):
@@ -120,9 +120,9 @@ def _with_spss_format(variable: Variable) -> Variable:
     kind = "E" if found and found[3] == "e" else "COMMA" if found and found[4] else "F"
     decimals = min(decimals, 16)
     format = f"{kind}{min(max(width, decimals + 2), 40)}.{decimals}"
-    is_spss = variable.format and not variable.format.startswith("%")
+    format = variable.format if variable.has_spss_format else format
     column = NumberColumn.of(numbers.floats(), numbers.storage) if numbers.has_tags else numbers
-    return variable.having(column=column, format=variable.format if is_spss else format)
+    return variable.having(column=column, format=format)
 
 
 def seconds_in(values: Floats, unit: str) -> Floats:

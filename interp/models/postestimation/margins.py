@@ -26,6 +26,8 @@ from interp.stats.algebra import inverse
 from interp.syntax.errors import CommandError
 
 _ESTIMABLE = 1e-5
+# Two chances, and as many arrays again on the way to their derivatives.
+_MOVED_BY_A_CUT = 4
 
 
 class Slope(NamedTuple):
@@ -137,7 +139,8 @@ class Averager:
             return (self._sums(response, points, weights, slopes, log),)
 
         is_sparse = isinstance(response, Chances) and response.is_cumulative and not log
-        total: Floats = products.summed(of_block, blocks_of(layouts, sample, 4 * is_sparse))[0]
+        blocks = blocks_of(layouts, sample, _MOVED_BY_A_CUT if is_sparse else len(layouts))
+        total: Floats = products.summed(of_block, blocks)[0]
         return total / sample.total
 
     def _sums(

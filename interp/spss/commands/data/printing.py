@@ -49,15 +49,16 @@ class _Lines:
 
 
 def _gaps(fields: Sequence[Field]) -> list[int]:
-    """The blanks before each. Fewer than 0 mean that it overwrites an earlier one."""
+    """The blanks before each. There are none if one overwrites an earlier one."""
     ends = [0, *(field.start + field.format.width for field in fields)]
-    return [field.start - end for field, end in zip(fields, ends, strict=False)]
+    gaps = [field.start - end for field, end in zip(fields, ends, strict=False)]
+    return gaps if min(gaps, default=0) >= 0 else []
 
 
 def _line(
     fields: Sequence[Field], values: Sequence[Node], start: Node, gaps: list[int], decimal: str
 ) -> Node:
-    """With these fields put on the line so far. There are no `gaps` if any field overwrites."""
+    """With these fields put on the line so far."""
 
     def placed(line: str, *given: str) -> str:
         letters = bytearray(line.encode(errors="replace"))
@@ -126,7 +127,6 @@ def _put_out(args: Args, ctx: SpssContext, *, writing: bool) -> None:
         line: Node = Constant("")
         fields = [field for field in placed.fields if field.record == record]
         gaps = _gaps(fields)
-        gaps *= min(gaps, default=0) >= 0
         for part in parallel.stretches(len(fields), _FIELDS_AT_ONCE):
             some = fields[part]
             values = [nodes[field.name] if field.name else Constant(field.text) for field in some]

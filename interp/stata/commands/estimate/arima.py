@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from interp.models.centred import Centred
 from interp.models.design import Covariate, Design
 from interp.models.engine.optimize import maximize
 from interp.models.engine.stream import Stream
-from interp.models.fit import Estimates, among_zeros
+from interp.models.fit import Estimates
 from interp.models.model import Equation, Model
 from interp.models.regression.arma import Arma
 from interp.models.sample import Sample
@@ -109,12 +110,9 @@ def arima(args: Args, ctx: StataContext) -> None:
     model = Model(
         Index(has_margins=False), (own, Equation("ARMA", process), *ancillary.free("sigma"))
     )
-    b, variance = among_zeros(
-        len(model.active), model.active, turn @ optimum.theta, turn @ variance @ turn.T
-    )
-    estimates = Estimates(
-        model, b, variance, sample.n, optimum.at.value, optimum.log, optimum.converged
-    )
+    b = turn @ optimum.theta
+    estimates = Estimates.of(model, b, Centred(turn, variance), sample.n, optimum.at.value)
+    estimates = replace(estimates, log=optimum.log, converged=optimum.converged)
     values = maximum.results(problem, estimates, "ARIMA regression", None)
     values |= {"sigma": b[-1], "ar": " ".join(map(str, ar)), "ma": " ".join(map(str, ma))}
     posting.post(

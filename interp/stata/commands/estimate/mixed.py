@@ -84,7 +84,6 @@ def _fit(levels: list[Random], args: Args, ctx: StataContext) -> None:
     variance = Centred(profile.turn, solved.variance).beside(Centred(turn, spread))
     if problem.vce.robust:
         variance = Centred(variance.turn, _robust(spread, problem, profile, optimum.theta))
-    spread = variance.variance[-len(theta) :, -len(theta) :]
     predict = partial(_predictions, levels, args["reml"])
     family = Index(statistics={k: partial(predict, k) for k in ("FITted", "Residuals", "REFfects")})
     others = (Equation(name, Design.of([])) for name in _parameter_names(profile))
@@ -92,6 +91,7 @@ def _fit(levels: list[Random], args: Args, ctx: StataContext) -> None:
     b = np.append(profile.turn @ solved.b, theta)
     estimates = Estimates.of(model, b, variance, sample.n, solved.loglik)
     estimates = replace(estimates, log=optimum.log, converged=optimum.converged)
+    spread = estimates.variance[-len(theta) :, -len(theta) :]
     method = "REML" if args["reml"] else "ML"
     values = maximum.results(problem, estimates, f"Mixed-effects {method} regression", None)
     values |= {"method": method, "ivars": " ".join(levels[-1].groups), "k_r": len(spread)}
