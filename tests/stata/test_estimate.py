@@ -5,6 +5,7 @@ import pytest
 import statsmodels.api as sm
 from estimating import cases, columns, estimated
 from numpy.testing import assert_allclose
+from scipy import stats
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 F, L = sm.families, sm.families.links
@@ -251,6 +252,27 @@ def test_stepwise_keeps_the_sample_and_the_terms_that_matter(script):
     assert (script.e("df_m"), script.e("N")) == (1, 230)
     script.stata("regress y x")
     assert script.e("N") == 240
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_stepwise_by_likelihood_removes_what_refitting_every_model_would(script, seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(150, 9)) + rng.normal(size=(150, 1))
+    y = 1 * (x @ rng.normal(0, 0.3, 9) + rng.logistic(size=150) > 0)
+    script.load({f"x{j}": x[:, j] for j in range(9)}, y=y)
+    text = script.stata("stepwise, pr(.05) lr: logit y x*")
+
+    def loglik(kept):
+        return sm.Logit(y, np.c_[x[:, kept], np.ones(150)]).fit(disp=0).llf
+
+    kept, expected = list(range(9)), []
+    while kept:
+        rest, j = max((loglik([k for k in kept if k != j]), j) for j in kept)
+        if (p := stats.chi2.sf(2 * (loglik(kept) - rest), 1)) < 0.05:
+            break
+        expected.append(f"p = {p:.4f} >= 0.0500, removing x{j}")
+        kept.remove(j)
+    assert [line for line in text.splitlines() if "removing" in line] == expected
 
 
 def test_nestreg_tests_each_block(script):

@@ -22,6 +22,8 @@ _COMMANDS = {
     "blogit", "bprobit", "clogit", "cloglog", "glm", "logistic", "logit", "mlogit", "nbreg",
     "ologit", "oprobit", "poisson", "probit", "regress", "tobit",
 }  # fmt: skip
+# By how much a fit's log likelihood may fall short of its maximum.
+_SLACK = 1e-3
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Submodels:
     before: str
     after: str
     fits: dict[frozenset[Candidate], Estimates] = field(default_factory=dict)
+    # The latest model that each term was tested against.
+    _lacking: dict[Candidate, frozenset[Candidate]] = field(default_factory=dict)
 
     def text(self, chosen: list[Candidate]) -> str:
         return " ".join([self.before, *(candidate.text for candidate in chosen), self.after])
@@ -70,13 +74,40 @@ class Submodels:
         """The p of one of the chosen, then its negated statistic, to order p's that underflow."""
         estimates = self.fit(chosen)
         if self.args["lr"]:
-            smaller = self.fit([other for other in chosen if other != candidate])
+            others = [other for other in chosen if other != candidate]
+            smaller, self._lacking[candidate] = self.fit(others), frozenset(others)
             statistic = 2 * (estimates.loglik - smaller.loglik)
             p = chi2_tail(statistic, estimates.rank - smaller.rank)
         else:
             wald = posting.wald_test(estimates, candidate.columns(estimates))
             statistic, p = number(wald, "F" if "F" in wald else "chi2"), wald["p"]
         return (float(p), -statistic) if p == p else (1.0, 0.0)
+
+    def weakest(
+        self, candidates: list[Candidate], chosen: list[Candidate], least: float
+    ) -> tuple[Candidate, float] | None:
+        """The first with the highest p, and that p, if it is `least` or more."""
+        limits = {candidate: self._highest_p(candidate, chosen) for candidate in candidates}
+        tests = {}
+        for candidate in sorted(limits, key=limits.__getitem__, reverse=True):
+            if limits[candidate] >= least:
+                tests[candidate] = self.test(candidate, chosen)
+                least = max(least, tests[candidate][0])
+        worst = max(filter(tests.__contains__, candidates), key=tests.__getitem__, default=None)
+        return (worst, least) if worst and tests[worst][0] == least else None
+
+    def _highest_p(self, candidate: Candidate, chosen: list[Candidate]) -> float:
+        """Spares most refits: a model fits no better than an earlier one that had more terms."""
+        earlier = self._lacking.get(candidate)
+        # A constraint lapses with one of its terms, and the smaller model may then fit better.
+        if earlier is None or self.fits[earlier].constraints is not None:
+            return 1.0
+        if not earlier >= set(chosen) - {candidate}:
+            return 1.0
+        estimates = self.fit(chosen)
+        statistic = 2 * (estimates.loglik - self.fits[earlier].loglik - _SLACK)
+        p = float(chi2_tail(statistic, int(candidate.columns(estimates).sum())))
+        return p if p == p and self.fits[earlier].converged else 1.0
 
 
 def submodels(args: Args, text: Span) -> tuple[Submodels, list[Candidate]]:

@@ -78,11 +78,11 @@ def _selected(
         free = [candidate for candidate in chosen if candidate not in locked]
         if remove is None or not free:
             return False
-        tests = {c: search.test(c, chosen) for c in (free[-1:] if args["hierarchical"] else free)}
-        worst = max(tests, key=tests.__getitem__)
-        if tests[worst][0] < remove:
+        found = search.weakest(free[-1:] if args["hierarchical"] else free, chosen, remove)
+        if not found:
             return False
-        ctx.emit(Text(f"p = {tests[worst][0]:.4f} >= {remove:.4f}, removing {worst.text}"))
+        worst, p = found
+        ctx.emit(Text(f"p = {p:.4f} >= {remove:.4f}, removing {worst.text}"))
         # Stata moves the last term into the gap.
         chosen[chosen.index(worst)] = chosen[-1]
         chosen.pop()
