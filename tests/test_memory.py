@@ -1,4 +1,4 @@
-"""Data that are done with are freed at once, and not at some later garbage collection."""
+"""Commands hold no more than they need, and free it without waiting for a garbage collection."""
 
 import gc
 import tracemalloc
@@ -16,6 +16,15 @@ def held():
     """The bytes in numpy's arrays."""
     traces = tracemalloc.take_snapshot().traces
     return sum(trace.size for trace in traces if trace.domain == np.lib.tracemalloc_domain)
+
+
+def peak(work, text):
+    tracemalloc.start()
+    try:
+        work(text)
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
 
 
 def run(text, dialect):
@@ -50,3 +59,28 @@ def test_a_dropped_session_holds_no_data(dialect, text):
     finally:
         tracemalloc.stop()
         gc.enable()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "ONEWAY {} BY g /STATISTICS=ALL /POSTHOC=LSD.",
+        "NPAR TESTS /K-W={} BY g(0, 2).",
+        "NPAR TESTS /M-W={} BY g(0, 1).",
+        "NPAR TESTS /MEDIAN={} BY g(0, 2).",
+    ],
+)
+def test_variables_are_tested_one_at_a_time(command):
+    rng, session = np.random.default_rng(0), interp.Session()
+    codes = pd.DataFrame(rng.integers(1, 6, (ROWS, 30))).add_prefix("v")
+    session.load(codes.where(codes < 5).assign(g=np.arange(ROWS) % 3))
+    session.spss(command.format("v0"))
+    few, many = (peak(session.spss, command.format(f"v0 TO v{last}")) for last in (2, 29))
+    assert many < 1.5 * few
+
+
+def test_comparisons_do_not_wait_for_the_covariances_of_all_their_pairs():
+    rng, session = np.random.default_rng(0), interp.Session()
+    session.load(pd.DataFrame({"y": rng.normal(size=700), "g": np.arange(700) % 70}))
+    session.stata("regress y i.g\npwcompare g")
+    assert peak(session.stata, "pwcompare g") < 8 * (70 * 69 // 2) ** 2 / 2

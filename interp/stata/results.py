@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 from interp.arrays import Floats
 from interp.output.numbers import in_full
@@ -46,10 +46,15 @@ class Matrix:
         # This makes the copies of the changes and of the values cost about the same.
         if 20 * len(changes) ** 2 > values.size:
             values, changes = self.values, {}
-        changed = object.__new__(_Changed)
-        vars(changed).update(row_names=self.row_names, column_names=self.column_names)
-        vars(changed)["waiting"] = values, {**changes, (row, column): value}
-        return changed
+        waiting = values, {**changes, (row, column): value}
+        return _Changed.waiting_for(waiting, self.row_names, self.column_names)
+
+    @classmethod
+    def waiting_for(cls, waiting: object, rows: tuple[str, ...], columns: tuple[str, ...]) -> Self:
+        """For a kind that works out its values from `waiting`."""
+        matrix = object.__new__(cls)
+        vars(matrix).update(waiting=waiting, row_names=rows, column_names=columns)
+        return matrix
 
 
 class _Changed(Matrix):
@@ -65,6 +70,15 @@ class _Changed(Matrix):
         values: Floats = earlier.copy()
         for place, value in changes.items():
             values[place] = value
+        return values
+
+
+class Postponed(Matrix):
+    """Waits for a function that gives its values. They may be many, and are seldom read."""
+
+    @cached_property
+    def values(self) -> Floats:
+        values: Floats = vars(self)["waiting"]()
         return values
 
 

@@ -50,10 +50,10 @@ def tidy(values: Mapping[str, Stored]) -> Values:
     }
 
 
-def matrices(names: tuple[str, ...], b: Floats, variance: Floats) -> Values:
+def matrices(names: tuple[str, ...], b: Floats, variance: Floats | Matrix) -> Values:
     return {
         "b": Matrix(b[None, :], ("y1",), names),
-        "V": Matrix(variance, names, names),
+        "V": variance if isinstance(variance, Matrix) else Matrix(variance, names, names),
         "properties": "b V",
     }
 

@@ -1,8 +1,8 @@
 """ONEWAY."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -76,23 +76,24 @@ def oneway(args: Args, cases: Cases, ctx: SpssContext) -> None:
     dependents, by = lists.roles(args, given, ["BY"], "y BY group")
     factor = lists.only(by, given)
     valid = Valid.of(args, cases, dependents.variables)
-    analyses, warnings = [], []
+    # Only the figures are kept, so that one variable is held at a time.
+    tables, compared, plots, warnings = [], [], [], []
     for variable in dependents.variables:
         sample = lists.in_range(valid.sample(variable, factor), factor, by.details.get(factor.name))
         groups = Categories(sample, factor)
         analysis = _Analysis(args, Described.of(variable, sample, groups.groups), groups)
         if len(groups) < 2:
             warnings.append(f"There are fewer than two groups for {analysis.described.title}.")
-        else:
-            analyses.append(analysis)
-            warnings += _warnings(analysis)
+            continue
+        warnings += _warnings(analysis)
+        tables.append([(analysis.described.title, make(analysis)) for make in _TABLES])
+        compared += [analysis.compared] * (not analysis.compared.obstacle)
+        if "MEANS" in args.keywords("PLOT"):
+            plots.append(_means_plot(analysis))
     ctx.emit(*warned(warnings))
-    overall = _descriptives, _homogeneity, _anova, _effect_sizes, _robust
-    for make in (*overall, _weights, _contrasts, _contrast_sizes):
-        ctx.emit(*_together(analyses, make))
-    ctx.emit(*_post_hoc(args, [each for each in analyses if not each.compared.obstacle]))
-    if "MEANS" in args.keywords("PLOT"):
-        ctx.emit(*map(_means_plot, analyses))
+    for alike in zip(*tables, strict=True):
+        ctx.emit(*_together(alike))
+    ctx.emit(*_post_hoc(args, compared), *plots)
 
 
 def _warnings(analysis: _Analysis) -> Iterator[str]:
@@ -106,11 +107,9 @@ def _warnings(analysis: _Analysis) -> Iterator[str]:
             )
 
 
-def _together(analyses: list[_Analysis], make: Callable[[_Analysis], Table | None]) -> list[Table]:
-    """One table for all the dependent variables."""
-    made = [
-        (each.described.title, table) for each in analyses if (table := make(each)) and table.rows
-    ]
+def _together(tables: Iterable[tuple[str, Table | None]]) -> list[Table]:
+    """One table from that of each dependent variable."""
+    made = [(title, table) for title, table in tables if table and table.rows]
     if len(made) == 1:
         title, table = made[0]
         table.subtitle = table.subtitle or [title]
@@ -291,7 +290,13 @@ def _contrast_sizes(each: _Analysis) -> Table | None:
     return table
 
 
-def _post_hoc(args: Args, analyses: list[_Analysis]) -> list[Item]:
+_TABLES: tuple[Callable[[_Analysis], Table | None], ...] = (
+    *(_descriptives, _homogeneity, _anova, _effect_sizes, _robust),
+    *(_weights, _contrasts, _contrast_sizes),
+)
+
+
+def _post_hoc(args: Args, compared: list[posthoc.Compared]) -> list[Item]:
     comparisons: list[Item] = []
     subsets: list[Item] = []
     for given in args.all("POSTHOC", "RANGES"):
@@ -300,15 +305,13 @@ def _post_hoc(args: Args, analyses: list[_Analysis]) -> list[Item]:
         alpha = asked.number("ALPHA" if given.name == "POSTHOC" else next(iter(asked), ""), 0.05)
         if not 0 < alpha < 1:
             raise CommandError("ALPHA lies between 0 and 1", span=given.span)
-        comparisons += _together(analyses, partial(_comparisons, asked, alpha))
-        tables = (posthoc.subsets(each.compared, asked, alpha) for each in analyses)
+        comparisons += _together(
+            (each.dependent, posthoc.multiple_comparisons(each, asked, alpha)) for each in compared
+        )
+        tables = (posthoc.subsets(each, asked, alpha) for each in compared)
         subsets += [table for table in tables if table.rows]
     items = comparisons + [Heading("Homogeneous Subsets", 2)] * bool(subsets) + subsets
     return [Heading("Post Hoc Tests", 2), *items] if items else []
-
-
-def _comparisons(asked: Keywords, alpha: float, each: _Analysis) -> Table:
-    return posthoc.multiple_comparisons(each.compared, asked, alpha)
 
 
 def _means_plot(each: _Analysis) -> Item:

@@ -46,25 +46,32 @@ class _Grouped(NamedTuple):
 
 
 class _Comparison:
-    """The variables that can be tested, and warnings of those that cannot."""
+    """Yields the variables that can be tested, so that only one is held at a time. After that it
+    has their sizes, and warnings of the others.
+    """
 
     def __init__(self, request: Request, *, two: bool, rising: bool = True) -> None:
         self.request = request
         self.variables, self.by = request.grouped
         self.factor = lists.only(self.by, request.given)
         self.title = style.title_of(self.factor)
-        self.tested: list[_Grouped] = []
         self.warnings: list[Item] = []
-        for each in self._pairs(rising) if two else self._ranges():
-            if np.count_nonzero(each.described.moments.n) >= 2:
-                self.tested.append(each)
+        self._two, self._rising = two, rising
+        self._tested: list[tuple[str, list[str], Floats]] = []
+
+    def __iter__(self) -> Iterator[_Grouped]:
+        for each in self._pairs() if self._two else self._ranges():
+            title, sizes = each.described.title, each.described.moments.n
+            if np.count_nonzero(sizes) >= 2:
+                self._tested.append((title, each.labels, sizes))
+                yield each
             else:
-                text = f"{each.described.title} is not tested: fewer than two groups have cases."
+                text = f"{title} is not tested: fewer than two groups have cases."
                 self.warnings.append(style.warnings(text))
 
-    def _pairs(self, rising: bool) -> Iterator[_Grouped]:
+    def _pairs(self) -> Iterator[_Grouped]:
         two = lists.TwoGroups.of(self.by, self.request.given)
-        two = lists.TwoGroups(two.variable, sorted(two.values) if rising else two.values)
+        two = lists.TwoGroups(two.variable, sorted(two.values) if self._rising else two.values)
         for variable in self.variables:
             sample, groups = two.split(self.request.valid.sample(variable, self.factor))
             yield _Grouped(Described.of(variable, sample, groups), two.labels(sample))
@@ -77,20 +84,25 @@ class _Comparison:
             yield _Grouped(Described.of(variable, sample, categories.groups), categories.labels)
 
     def statistics(self, columns: list[Figures], title: str = "Test Statistics") -> Table:
-        heads = [each.described.title for each in self.tested]
+        heads = [title for title, _, _ in self._tested]
         note = f"Grouping Variable: {self.title}"
         return statistics(list(zip(heads, columns, strict=True)), note, title=title)
 
-    def ranks(self, *, sums: bool) -> tuple[Table, list[RankSums]]:
-        table = ranks_table(["", self.title], sums=sums)
-        found = [RankSums(each.described.moments) for each in self.tested]
-        for (described, labels), ranked in zip(self.tested, found, strict=True):
-            for label, *cells in zip(
-                labels, ranked.groups.n, ranked.means, ranked.sums, strict=True
-            ):
-                table.add((described.title, label), cells[: 2 + sums])
-            table.add((described.title, "Total"), [ranked.n])
-        return table, found
+    def frequencies(self) -> Table:
+        counts = Table("Frequencies", [Column("N", style.COUNT)], ["", self.title])
+        for title, labels, sizes in self._tested:
+            for label, size in zip([*labels, "Total"], [*sizes, sizes.sum()], strict=True):
+                counts.add((title, label), [size])
+        return counts
+
+
+def _ranked(described: Described, labels: list[str], table: Table) -> RankSums:
+    """Adds a variable to the table of ranks."""
+    ranked = RankSums(described.moments)
+    for label, *cells in zip(labels, ranked.groups.n, ranked.means, ranked.sums, strict=True):
+        table.add((described.title, label), cells[: len(table.columns)])
+    table.add((described.title, "Total"), [ranked.n])
+    return ranked
 
 
 def by_value(described: Described) -> Crosstab:
@@ -104,9 +116,9 @@ def by_value(described: Described) -> Crosstab:
 
 def mann_whitney(request: Request) -> list[Item]:
     comparison = _Comparison(request, two=True)
-    ranks, found = comparison.ranks(sums=True)
-    columns = []
-    for (described, _), ranked in zip(comparison.tested, found, strict=True):
+    ranks, columns = ranks_table(["", comparison.title]), []
+    for described, labels in comparison:
+        ranked = _ranked(described, labels, ranks)
         smaller, test = int(ranked.u[1] <= ranked.u[0]), ranked.rank_sum
         figures: Figures = {
             "Mann-Whitney U": ranked.u[smaller],
@@ -137,9 +149,9 @@ def _rank_sum_tails(request: Request, described: Described, ranked: RankSums) ->
 
 def kruskal_wallis(request: Request) -> list[Item]:
     comparison = _Comparison(request, two=False)
-    ranks, found = comparison.ranks(sums=False)
-    columns = []
-    for each in found:
+    ranks, columns = ranks_table(["", comparison.title], sums=False), []
+    for described, labels in comparison:
+        each = _ranked(described, labels, ranks)
         data = each.groups.values, each.groups.weights, each.groups.codes
         rows = chi_square_rows(each.kruskal_wallis(), "Kruskal-Wallis H")
         columns.append(rows | request.permuted_rows(permutation.KruskalWallis.of, *data))
@@ -149,7 +161,7 @@ def kruskal_wallis(request: Request) -> list[Item]:
 def jonckheere(request: Request) -> list[Item]:
     comparison = _Comparison(request, two=False)
     columns = []
-    for described, labels in comparison.tested:
+    for described, labels in comparison:
         ranked = RankSums(described.moments)
         count, test = ranked.jonckheere()
         figures: Figures = {
@@ -182,8 +194,8 @@ def median(request: Request) -> list[Item]:
     details = next(iter(request.grouped[1].details.values()), None)
     low, high = lists.numbers_in(details, 2) if details else (0, 0)
     comparison = _Comparison(request, two=low > high)
-    items, columns = comparison.warnings, []
-    for described, labels in comparison.tested:
+    items, columns = [], []
+    for described, labels in comparison:
         given = lists.numbers_in(request.parameter, 1)[0] if request.parameter else None
         cut, table = about_median(described.moments, given)
         heads = [Column((comparison.title, label), style.COUNT) for label in labels]
@@ -198,7 +210,7 @@ def median(request: Request) -> list[Item]:
             tails = request.method.tails(table, exact.squares(1 / table.expected), points=True)
             figures |= request.exact_rows(tails, sided=False)
         columns.append(figures)
-    return [*items, comparison.statistics(columns)]
+    return [*comparison.warnings, *items, comparison.statistics(columns)]
 
 
 def _median_test(table: Crosstab) -> Figures:
@@ -216,20 +228,11 @@ def _median_test(table: Crosstab) -> Figures:
 def kolmogorov_smirnov(request: Request) -> list[Item]:
     comparison = _Comparison(request, two=True)
     columns = []
-    for described, _ in comparison.tested:
+    for described, _ in comparison:
         found = normality.two_samples(described.ordered.group(1), described.ordered.group(0))
         tested: Figures = {"Kolmogorov-Smirnov Z": found.z, "Asymp. Sig. (2-tailed)": sig(found.p)}
         columns.append(difference_rows(found) | tested)
-    return [*comparison.warnings, _frequencies(comparison), comparison.statistics(columns)]
-
-
-def _frequencies(comparison: _Comparison) -> Table:
-    counts = Table("Frequencies", [Column("N", style.COUNT)], ["", comparison.title])
-    for described, labels in comparison.tested:
-        sizes = described.moments.n
-        for label, size in zip([*labels, "Total"], [*sizes, sizes.sum()], strict=True):
-            counts.add((described.title, label), [size])
-    return counts
+    return [*comparison.warnings, comparison.frequencies(), comparison.statistics(columns)]
 
 
 def runs_rows(runs: int, counts: Floats) -> dict[str, Cell]:
@@ -245,7 +248,7 @@ def runs_rows(runs: int, counts: Floats) -> dict[str, Cell]:
 def wald_wolfowitz(request: Request) -> list[Item]:
     comparison = _Comparison(request, two=True)
     columns = []
-    for described, _ in comparison.tested:
+    for described, _ in comparison:
         counts = by_value(described).counts
         fewest, most = two_samples.run_limits(counts)
         kinds = {"Minimum Possible": fewest, "Maximum Possible": most}
@@ -255,7 +258,7 @@ def wald_wolfowitz(request: Request) -> list[Item]:
         ).items():
             figures |= {(kind, label): cell for label, cell in runs_rows(runs, counts).items()}
         columns.append(figures)
-    return [*comparison.warnings, _frequencies(comparison), comparison.statistics(columns)]
+    return [*comparison.warnings, comparison.frequencies(), comparison.statistics(columns)]
 
 
 def moses_trimmed(counts: Floats, given: float | None) -> int:
@@ -270,7 +273,7 @@ def moses(request: Request) -> list[Item]:
     comparison = _Comparison(request, two=True, rising=False)
     given = lists.numbers_in(request.parameter, 1)[0] if request.parameter else None
     columns = []
-    for described, _ in comparison.tested:
+    for described, _ in comparison:
         counts = by_value(described).counts
         trimmed, figures = moses_trimmed(counts, given), Figures()
         for kind, ends in (("Observed", 0), ("Trimmed", trimmed)):
@@ -279,4 +282,4 @@ def moses(request: Request) -> list[Item]:
             figures[f"{kind} Control Group Span", "Sig. (1-tailed)"] = sig(p)
         figures["Outliers Trimmed from each End"] = layouts.count(trimmed)
         columns.append(figures)
-    return [*comparison.warnings, _frequencies(comparison), comparison.statistics(columns)]
+    return [*comparison.warnings, comparison.frequencies(), comparison.statistics(columns)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from interp.arrays import Bools, Floats
@@ -10,7 +11,7 @@ from interp.stata.args import Args
 from interp.stata.commands.postestimate.analysis import Analysis
 from interp.stata.estimation import posting
 from interp.stata.estimation.report import Report
-from interp.stata.results import Estimated, Stored
+from interp.stata.results import Estimated, Postponed, Stored
 from interp.stata.tables.coefficients import Inference
 
 
@@ -59,7 +60,8 @@ def leave(
     the data that they were averaged over.
     """
     ctx, names = args.ctx, tuple(row.name for row in report.rows)
-    values = posting.matrices(names, results[:, 0], covariance(results, analysis.spread))
+    variance = Postponed.waiting_for(partial(covariance, results, analysis.spread), names, names)
+    values = posting.matrices(names, results[:, 0], variance)
     values |= {**more, "cmd": args.command.name, "est_cmd": analysis.posted.text("cmd")}
     if report.layout.df is not None:
         values["df_r"] = report.layout.df
