@@ -270,15 +270,15 @@ def members_of(codes: Ints, stretches: Sequence[slice]) -> list[Ints]:
     return np.split(order, np.cumsum(sizes)[:-1])
 
 
-def batches(groups: Groups, columns: int) -> Sequence[Ints]:
+def batches(groups: Groups, columns: int, *, pairs: bool = True) -> Sequence[Ints]:
     """The rows of groups of one size, as (groups, size) arrays that each fill about a block.
 
-    There is room in that for a matrix of each group's pairs of rows.
+    With `pairs` there is room in that for a matrix of each group's pairs of rows.
     """
     found, starts = [], starts_of(groups.sizes)
     for alike in factorize(groups.sizes).members():
         size = int(groups.sizes[alike[0]])
-        most = max(block_rows(columns + size) // size, 1)
+        most = max(block_rows(columns + size * pairs) // size, 1)
         for some in parallel.stretches(len(alike), most):
             found.append(groups.order[starts[alike[some], None] + np.arange(size)])
     return found
