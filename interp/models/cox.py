@@ -17,6 +17,10 @@ from interp.models.sample import Sample
 from interp.stats.algebra import as_correlations, inverse
 from interp.stats.survival import RiskSets
 
+# Shares of the greatest total of risks. A smaller total is lost in the rounding of rows that have
+# left it, or else its square may be out of range.
+_FAINT, _FAINTEST = 1e-11, 1e-150
+
 
 class _Stretch(NamedTuple):
     """Some risk sets in turn, with the rows whose last set is among them."""
@@ -65,14 +69,35 @@ class PartialLikelihood:
             exposure[sets.spells.failed] -= self._by_set(values * self._gone)[sets.events]
         return exposure
 
+    def _predictors(self, b: Floats) -> Floats:
+        """Less the mean in each stratum, which cancels. One running total serves all the strata,
+        and high risks in one would swamp the next.
+        """
+        eta, strata = self.x.times(b), self.sets.strata
+        if strata is not None:
+            eta -= (np.bincount(strata, eta) / np.bincount(strata).clip(1)).take(strata)
+        return eta
+
     def _at(self, b: Floats) -> tuple[float, Floats, Floats]:
         """The log likelihood, the rows' weighted risks, and their total for each failure."""
-        spells, eta = self.sets.spells, self.x.times(b)
+        spells, eta = self.sets.spells, self._predictors(b)
         observed, risks = eta[spells.failed], np.exp(eta, out=eta)
         risks *= spells.weights
         totals = self._totals(risks)
         value = float(self._counts @ (observed - np.log(totals)))
         return value if np.isfinite(value) else -np.inf, risks, totals
+
+    def keeps_digits(self, b: Floats) -> bool:
+        """False if the risk sets' totals differ too widely to be worked with."""
+        totals = self._at(b)[2]
+        return bool(totals.min() > totals.max() * (_FAINT if self.sets.low.any() else _FAINTEST))
+
+    def hazard_steps(self, b: Floats) -> Floats:
+        """Breslow's, for each risk set, where the columns are 0."""
+        sets, (_, risks, totals) = self.sets, self._at(b)
+        failed = sets.spells.failed
+        levels = np.exp(-self.x.times(b)[failed]) * risks[failed]
+        return self._by_set(levels / totals)
 
     @cached_property
     def _plan(self) -> list[tuple[slice, Ints, Ints]]:
@@ -186,7 +211,8 @@ class PartialLikelihood:
                 )
                 if lost is not None:
                     lived -= lost.take(ends - 1, 1) * sets.spells.failed[rows]
-                yield rows, (lived - x * exposure[rows]) * np.exp(b @ x) + of_failures.read(span)
+                own_risks = risks[rows] / sets.spells.weights[rows]
+                yield rows, (lived - x * exposure[rows]) * own_risks + of_failures.read(span)
 
     def score_products(self, b: Floats, sample: Sample, clusters: Groups | None) -> Floats:
         """The middle of the sandwich, without a small-sample factor."""

@@ -16,6 +16,9 @@ from interp.models.selection import Criterion, Terms, Test, memoized, summit, ze
 from interp.stats.algebra import independent, inverse, wald
 from interp.stats.survival import RiskSets
 
+# At a maximum, Newton's next step is less than this share of a standard error.
+_LEVEL = 0.05
+
 
 class CoxFit(NamedTuple):
     """With a place for every column of the design, and 0 for those that it lacks."""
@@ -50,9 +53,14 @@ class CoxModels:
             return CoxFit(b, variance, self._null.value, kept), ""
         design = self.design.marked(np.flatnonzero(~kept).tolist(), "omitted")
         x = Stream.of(design, self.sample, products.centres(design, self.sample))
-        found = maximize(PartialLikelihood(x, self.sets), b[kept], self.rule)
-        b[kept], variance[np.ix_(kept, kept)] = found.theta, inverse(found.at.information)
-        return CoxFit(b, variance, found.at.value, kept), "unconverged" * (not found.converged)
+        likelihood = PartialLikelihood(x, self.sets)
+        found = maximize(likelihood, b[kept], self.rule)
+        bread = inverse(found.at.information)
+        b[kept], variance[np.ix_(kept, kept)] = found.theta, bread
+        # Steps also shrink to nothing where the risks overflow or lose their digits.
+        is_top = (np.abs(bread @ found.at.gradient) < _LEVEL * np.sqrt(bread.diagonal())).all()
+        is_done = found.converged and is_top and likelihood.keeps_digits(found.theta)
+        return CoxFit(b, variance, found.at.value, kept), "unconverged" * (not is_done)
 
     def fit(self, terms: Terms) -> CoxFit:
         return self.fitted(terms)[0]
@@ -81,10 +89,3 @@ class CoxModels:
             top = summit(self.whole, b, kept) if is_near else None
             chi2 = 2 * (fit.loglik - (self.fit(terms - {term}).loglik if top is None else top))
         return Test(max(chi2, 0.0), df)
-
-    def hazard_steps(self, b: Floats) -> Floats:
-        """Breslow's, for each risk set, at the means of the columns."""
-        weights = self.sets.spells.weights
-        return self.sets.failing(weights) / self.sets.at_risk(
-            weights * np.exp(self.whole.x.times(b))
-        )

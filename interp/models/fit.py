@@ -9,6 +9,7 @@ import numpy as np
 from interp.arrays import Array, Floats
 from interp.models.centred import Centred
 from interp.models.engine.constrained import Constrained, pinned
+from interp.models.engine.drift import drift_of
 from interp.models.engine.likelihood import Likelihood
 from interp.models.engine.many_cuts import likelihood_of
 from interp.models.engine.optimize import Derivatives, Iterate, Optimum, Rule, maximize
@@ -40,7 +41,7 @@ class Estimates:
     residual_df: float | None = None
     # The variance that the model implies, where `variance` is a sandwich.
     model_based: Floats | None = None
-    # Newton's next step. It is near 0 unless some estimates run off to infinity.
+    # From `drift_of`. It is near 0 unless some estimates run off to infinity.
     drift: Floats | None = None
     # The linear constraints that the fit was under, as `fit` takes them.
     constraints: Floats | None = None
@@ -151,25 +152,29 @@ def estimates_at(
     def whole(matrix: Floats) -> Floats:
         return matrix if basis is None else basis @ matrix @ basis.T
 
-    inner = bread = inverse(free(optimum.at.information))
+    information = free(optimum.at.information)
+    inner = bread = inverse(information)
     variance = model_based = likelihood.reported_variance(whole(bread))
     if sandwich:
         scores = likelihood.scores(optimum.theta)
         middle = sandwich.middle(scores, likelihood.sample, likelihood.blocks)
         variance = likelihood.reported_variance(whole(inner := sandwiched(bread, free(middle))))
+    b, active = likelihood.reported(optimum.theta), likelihood.model.active
+    turn = likelihood.transform if basis is None else likelihood.transform @ basis
+    gradient = optimum.at.gradient if basis is None else basis.T @ optimum.at.gradient
+    drift, errors = np.zeros(len(b)), np.sqrt(model_based.diagonal().clip(0))
+    drift[active] = drift_of(b[active], errors[active], gradient, information, bread, turn)
     return Estimates(
         likelihood.model,
-        likelihood.reported(optimum.theta),
+        b,
         variance,
         likelihood.sample.n,
         optimum.at.value,
         optimum.log,
         optimum.converged,
         model_based=model_based if sandwich else None,
-        drift=likelihood.reported(whole(bread) @ optimum.at.gradient),
-        centred=Centred(
-            likelihood.transform if basis is None else likelihood.transform @ basis, inner
-        ),
+        drift=drift,
+        centred=Centred(turn, inner),
         certain=optimum.at.certain,
     )
 

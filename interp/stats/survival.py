@@ -58,16 +58,19 @@ class RiskSets:
     low: Ints
     high: Ints
     count: int
+    # Each row's, if there are several.
+    strata: Ints | None
 
     @classmethod
     def of(cls, spells: Spells, strata: Ints | None = None) -> "RiskSets":
         times, starts, ends = spells.timeline
-        if strata is not None and strata.any():
+        strata = strata if strata is not None and strata.any() else None
+        if strata is not None:
             times, places = distinct(np.append(starts, ends) + np.tile(strata, 2) * len(times))
             starts, ends = places.reshape(2, -1)
         has_set = np.bincount(ends.compress(spells.failed), minlength=len(times)) > 0
         so_far = np.cumsum(has_set)
-        return cls(spells, so_far.take(starts), so_far.take(ends), int(has_set.sum()))
+        return cls(spells, so_far.take(starts), so_far.take(ends), int(has_set.sum()), strata)
 
     @cached_property
     def events(self) -> Ints:

@@ -40,6 +40,31 @@ def test_splitting_a_record_changes_nothing(loaded, options):
     assert loaded.e("V").values == pytest.approx(whole)
 
 
+@pytest.mark.parametrize("gap", [30, 100, 3000])
+def test_strata_that_lie_far_apart_on_a_covariate(loaded, gap):
+    fit = PHReg(TIME, X, DIED, strata=GROUP).fit()
+    loaded.stata(f"generate double far = x + {gap} * g\nstcox far, strata(g)")
+    found = loaded.e("b").values[0, 0], loaded.e("V").values[0, 0] ** 0.5
+    assert found == pytest.approx((*fit.params, *fit.bse), rel=1e-6)
+    loaded.spss("COXREG t WITH far /STATUS=d(1) /STRATA=g.")
+    assert loaded.row("Variables in the Equation", "far")[:2] == pytest.approx(found, rel=1e-5)
+    assert not loaded.warnings
+    errors = []
+    for name in ("x", "far"):
+        loaded.stata(f"stcox {name}, strata(g) vce(robust)")
+        errors.append(loaded.e("V").values)
+    assert errors[1] == pytest.approx(errors[0], rel=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_failures_in_the_order_of_a_covariate_give_no_silent_result(script, seed):
+    script.load(t=range(1, 11), d=[1] * 10, x=np.sort(np.random.default_rng(seed).normal(size=10)))
+    ran = script.runner.run("COXREG t WITH x /STATUS=d(1).", "spss")
+    assert not ran or "did not converge" in script.warnings
+    text = script.stata("stset t, failure(d)\ncapture noisily stcox x")
+    assert any(words in text for words in ("no finite estimate", "not achieved", "diverge"))
+
+
 def test_frequencies_are_copies(loaded):
     loaded.stata("generate w = 1 + s\nstset t [fw=w], failure(d)\nstcox x, vce(robust)")
     weighted = loaded.e("V").values

@@ -37,12 +37,20 @@ def _is_still(likelihood: Likelihood, step: Floats) -> bool:
     return True
 
 
-def divergence(estimates: Estimates, sample: Sample, y: Array) -> Divergence:
-    """For a discrete outcome. It takes a pass over the data if the fit shows signs of trouble."""
+def runs_off(drift: Floats, reach: Floats) -> Bools:
+    """For each coefficient, given how far its column strays."""
+    return np.asarray(np.abs(drift) * reach > 0.01)
+
+
+def divergence(estimates: Estimates, sample: Sample, y: Array, unit: float = 1) -> Divergence:
+    """It takes a pass over the data if the fit shows signs of trouble.
+
+    `unit` is the spread of the error, if the predictors are in the outcome's own units.
+    """
     model = estimates.model
     likelihood = Likelihood(model, sample, y)
     theta = likelihood.internal(estimates.b)
-    drift = np.zeros(len(estimates.b)) if estimates.drift is None else estimates.drift
+    drift = np.zeros(len(estimates.b)) if estimates.drift is None else estimates.drift / unit
     step = likelihood.internal(drift)
 
     def of_block(block: Block) -> tuple[Floats, Floats]:
@@ -55,7 +63,7 @@ def divergence(estimates: Estimates, sample: Sample, y: Array) -> Divergence:
         reach = np.zeros(len(theta))
         for number in np.flatnonzero(moving):
             reach[likelihood.places[number]] = matrices[number].reach()
-        return np.array([len(certain) - others, others]), np.abs(drift[model.active]) * reach > 0.01
+        return np.array([len(certain) - others, others]), runs_off(drift[model.active], reach)
 
     counts, moved = np.zeros(2, int), False
     if estimates.certain or not _is_still(likelihood, step):

@@ -8,6 +8,7 @@ import numpy as np
 from interp.arrays import Floats
 from interp.models.centred import Centred
 from interp.models.design import Design, DesignColumn
+from interp.models.engine.existence import divergence
 from interp.models.engine.optimize import StataRule
 from interp.models.engine.products import centring, cross_products
 from interp.models.family import Family
@@ -52,6 +53,6 @@ def newey(family: Family, stages: TwoStage) -> MinimumDistance:
     variance = inverse(reduction.T @ weight @ reduction)
     test = wald(control.b[len(x) :], control.variance[len(x) :, len(x) :])
     b = x_turn @ (variance @ (reduction.T @ weight @ (centre @ reduced.b[:size])))
-    return MinimumDistance(
-        b, Centred(x_turn, variance), test, reduced.converged and control.converged
-    )
+    exists = not divergence(reduced, sample, stages.outcome).runaway.any()
+    converged = exists and reduced.converged and control.converged
+    return MinimumDistance(b, Centred(x_turn, variance), test, converged)

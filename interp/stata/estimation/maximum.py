@@ -211,10 +211,17 @@ def results(
     return values
 
 
-def check_existence(problem: Problem, estimates: Estimates) -> tuple[Values, list[Text]]:
-    """Stata's count and note of completely determined rows. Where some estimates do not exist,
-    which Stata leaves to the reader to notice, dosps says so.
+def existence_notes(problem: Problem, estimates: Estimates, unit: float = 1) -> list[Text]:
+    """Where some estimates do not exist, which Stata leaves to the reader to notice, dosps says so.
+
+    `unit` is as for `divergence`.
     """
+    runaway = divergence(estimates, problem.sample, problem.y, unit).runaway
+    return runaway_notes(runaway, problem, estimates)
+
+
+def check_existence(problem: Problem, estimates: Estimates) -> tuple[Values, list[Text]]:
+    """Those notes, after Stata's count and note of completely determined rows."""
     found = divergence(estimates, problem.sample, problem.y)
     notes = runaway_notes(found.runaway, problem, estimates)
     total = found.zeros + found.others

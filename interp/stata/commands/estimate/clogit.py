@@ -7,6 +7,7 @@ import numpy as np
 from interp.arrays import Bools
 from interp.data.groups import Groups
 from interp.models.design import Design
+from interp.models.engine.existence import runs_off
 from interp.models.engine.optimize import maximize
 from interp.models.fit import estimates_at
 from interp.models.grouped.conditional import ConditionalLikelihood, ConditionalLogit
@@ -56,7 +57,7 @@ def conditional_logit(args: Args, group: list[str]) -> None:
     maximum.show_log(problem, estimates.log)
     assert estimates.drift is not None
     runaway = model.active & (estimates.errors == 0)
-    runaway[model.active] |= np.abs(estimates.drift[model.active]) * likelihood.reach() > 0.01
+    runaway[model.active] |= runs_off(estimates.drift[model.active], likelihood.reach())
     notes = maximum.runaway_notes(runaway, problem, estimates)
     title = "Conditional (fixed-effects) logistic regression"
     values = maximum.results(problem, estimates, title, null) | own | {"group": group[0]}

@@ -7,6 +7,8 @@ import numpy as np
 
 from interp.arrays import Floats
 from interp.models.centred import Centred
+from interp.models.engine.drift import drift_at
+from interp.models.engine.existence import runs_off
 from interp.models.engine.optimize import StataRule, maximize
 from interp.models.engine.stream import Stream
 from interp.models.family import Family
@@ -77,9 +79,8 @@ def maximized(
         model, turn @ optimum.theta, Centred(turn, variance), sample.n, optimum.at.value
     )
     estimates = replace(estimates, log=optimum.log, converged=optimum.converged)
-    # Newton's next step would still move the index, if an estimate is running off.
-    runaway, drift = np.zeros(len(model.active), bool), (bread @ optimum.at.gradient)[: x.count]
-    runaway[np.flatnonzero(design.active)] = np.abs(drift) * x.ranges() > 0.01
+    runaway, drift = np.zeros(len(model.active), bool), drift_at(optimum, bread, turn)
+    runaway[np.flatnonzero(design.active)] = runs_off(drift[: x.count], x.ranges())
     return Fit(estimates, maximum.runaway_notes(runaway, problem, estimates))
 
 

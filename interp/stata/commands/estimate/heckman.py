@@ -8,6 +8,7 @@ from interp.arrays import Floats, Ints
 from interp.data.columns import NumberColumn
 from interp.models.centred import Centred
 from interp.models.design import Design
+from interp.models.engine.existence import divergence
 from interp.models.engine.optimize import StataRule
 from interp.models.engine.stream import is_small
 from interp.models.families.binary import Binary
@@ -120,6 +121,7 @@ def heckman(args: Args, ctx: StataContext) -> None:
     first = two_step(problem.design, sample.where(seen), y[0, seen], probit)
     finish = _in_two_steps if args["twostep"] else _by_likelihood
     estimates, values, derived, footer = finish(problem, selection, probit, y, first)
+    footer += maximum.runaway_notes(divergence(probit, sample, y[1]).runaway, problem, probit)
     values["N_selected"] = sample.where(seen).n
     values["N_nonselected"] = sample.n - sample.where(seen).n
     estimates = replace(estimates, model=replace(estimates.model, family=_FAMILY))

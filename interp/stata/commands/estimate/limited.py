@@ -112,5 +112,6 @@ def intreg(args: Args, ctx: StataContext) -> None:
         ancillary.standing_in(Index(), estimates),
         values,
         [headers.likelihood_header(values, right=right)],
+        footer=maximum.existence_notes(problem, estimates, np.exp(estimates.b[-1])),
         revise=ancillary.appending("sigma", "exp"),
     )

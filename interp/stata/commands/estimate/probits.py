@@ -82,6 +82,7 @@ def hetprobit(args: Args, ctx: StataContext) -> None:
     responses = {"Pr": (f"Pr({problem.outcome.name})", family.mean)}
     responses["sigma"] = "Sigma", lambda eta: np.exp(eta[1])
     footer = _against(problem, estimates, values, plain.loglik, "lnsigma")
+    footer += maximum.existence_notes(problem, estimates)
     estimates = ancillary.standing_in(Index(responses=responses, default="pr"), estimates)
     header = headers.likelihood_header(values, right=right)
     posting.post(problem, estimates, values, [header], footer=footer)
@@ -191,6 +192,7 @@ def _jointly(problem: Problem, inner: str, names: Values, lists: Item) -> None:
     sample, instruments, outcome = problem.sample, problem.instruments, problem.outcome.name
     assert instruments
     plain = _probit(problem, "Fitting exogenous probit model:")
+    notes = maximum.existence_notes(problem, plain)
     slopes, spread = ancillary.least_squares(instruments, sample, sample.floats(inner))
     start = ancillary.joined([plain.b, slopes, 0, np.log(spread)])
     free = ancillary.free("athrho2_1", "lnsigma2")
@@ -210,4 +212,4 @@ def _jointly(problem: Problem, inner: str, names: Values, lists: Item) -> None:
         ]
 
     header, estimates = headers.likelihood_header(values), ancillary.standing_in(Index(), estimates)
-    posting.post(problem, estimates, values, [header], footer=[test, lists], revise=revise)
+    posting.post(problem, estimates, values, [header], footer=[test, lists, *notes], revise=revise)

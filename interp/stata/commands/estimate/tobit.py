@@ -48,7 +48,8 @@ def tobit(args: Args, ctx: StataContext) -> None:
     header = headers.likelihood_header(
         values, left=blank + ancillary.limit_lines("Limits:", limits), right=_counts(values) + blank
     )
-    posting.post(problem, estimates, values, [header], revise=_with_positive_variance)
+    notes = maximum.existence_notes(problem, estimates, np.sqrt(estimates.b[-1]))
+    posting.post(problem, estimates, values, [header], footer=notes, revise=_with_positive_variance)
 
 
 def _limit(problem: Problem, name: str, absent: float) -> float:

@@ -7,6 +7,8 @@ import numpy as np
 from interp.models import cox
 from interp.models.design import Design
 from interp.models.engine import products
+from interp.models.engine.drift import drift_at
+from interp.models.engine.existence import runs_off
 from interp.models.engine.optimize import Derivatives, maximize
 from interp.models.engine.stream import Stream
 from interp.models.families.glm import POISSON
@@ -84,11 +86,10 @@ def stcox(args: Args, ctx: StataContext) -> None:
     # The hazard ratio is the mean of this family.
     model = Model(Index(POISSON, LOG, default="hr"), (Equation("", design),))
     b, variance = expanded(design, optimum.theta, variance)
-    estimates = Estimates(
-        model, b, variance, sample.n, optimum.at.value, optimum.log, optimum.converged
-    )
-    runaway = design.active & (estimates.errors == 0)
-    runaway[design.active] |= np.abs(bread @ optimum.at.gradient) * likelihood.x.ranges() > 0.01
+    runaway, drift = np.zeros(len(b), bool), drift_at(optimum, bread, np.eye(len(bread)))
+    runaway[design.active] = runs_off(drift, likelihood.x.ranges())
+    converged = optimum.converged and (any(runaway) or likelihood.keeps_digits(optimum.theta))
+    estimates = Estimates(model, b, variance, sample.n, optimum.at.value, optimum.log, converged)
     method = "efron" if efron else "breslow"
     title = f"{'Stratified ' * bool(strata)}Cox regression with {method.title()} method for ties"
     values = maximum.results(problem, estimates, title, optimum.log[0].value)

@@ -56,6 +56,7 @@ def streg(args: Args, ctx: StataContext) -> None:
     model = Model(family, (problem.equation, *ancillary.free(*shape.split())))
     null = maximum.auxiliary(problem, maximum.without_slopes(model))
     estimates = maximum.maximized(problem, model, null.b)
+    notes = maximum.existence_notes(problem, estimates)
     title = f"{law.capitalize()} {'AFT' if timed else 'PH'} regression"
     values = maximum.results(problem, estimates, title, null.loglik, pseudo_r2=False)
     values |= regression.counts(survival) | {"cmd": name, "cmd2": "streg"}
@@ -79,6 +80,7 @@ def streg(args: Args, ctx: StataContext) -> None:
         ),
         values,
         header,
+        footer=notes,
         revise=revise,
         eform=EFORMS["eform"] if timed else HAZARD_RATIO,
     )

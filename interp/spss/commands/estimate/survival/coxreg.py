@@ -241,7 +241,7 @@ def _plots(
         patterns[f"by {name}"] = dict(
             zip(analysis.predictors.level_labels(name), shifts, strict=True)
         )
-    steps, times, layers = models.hazard_steps(b), np.zeros(sets.count), np.zeros(sets.count)
+    steps, times, layers = models.whole.hazard_steps(b), *np.zeros((2, sets.count))
     times[sets.events] = sets.spells.exit[sets.spells.failed]
     layers[sets.events] = analysis.strata[sets.spells.failed]
     names = Categories(sample, strata[0]).labels if strata else [""]
