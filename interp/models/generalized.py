@@ -268,7 +268,7 @@ class Generalized:
         if self.scaling != "mle":
             return self._loglik(b, self.scale)
         eta = self.eta(b)
-        return self._at_scale(eta, self._likeliest_scale(eta)[0])
+        return self._at_scale(eta, self.scale if b is self.b else self._likeliest_scale(eta)[0])
 
     @cached_property
     def _top(self) -> float:

@@ -54,7 +54,7 @@ def _by_panels(rows: Floats, least: Floats) -> tuple[Floats, Bools]:
     return lower[:size], kept
 
 
-def _revealing(products: Floats, tolerance: float) -> tuple[Floats, Bools]:
+def revealing(products: Floats, tolerance: float = COLLINEAR) -> tuple[Floats, Bools]:
     """As `cholesky`, with more care over which columns are kept."""
     (lower, kept), squares = cholesky(products, tolerance), np.diag(products)
     if (np.diag(lower) ** 2 > _CLEAR * squares)[kept].all():
@@ -67,7 +67,7 @@ def _revealing(products: Floats, tolerance: float) -> tuple[Floats, Bools]:
 
 def independent(products: Floats, tolerance: float = COLLINEAR) -> Bools:
     """Which columns are not combinations of earlier ones, given their cross-products."""
-    return _revealing(products, tolerance)[1]
+    return revealing(products, tolerance)[1]
 
 
 def back_substituted(upper: Floats, values: Floats) -> Floats:
@@ -135,7 +135,7 @@ def wald(values: Floats, variance: Floats) -> tuple[float, int]:
     """The chi-squared statistic that the values are all zero, and its degrees of freedom."""
     if len(values) == 1 and variance[0, 0] > 0:
         return float(values[0] ** 2 / variance[0, 0]), 1
-    lower, kept = _revealing(variance, COLLINEAR)
+    lower, kept = revealing(variance)
     standardized = triangular_inverse(lower[np.ix_(kept, kept)]) @ values[kept]
     # A missing value is not hidden by being left out.
     return float(standardized @ standardized + 0 * values.sum()), int(kept.sum())

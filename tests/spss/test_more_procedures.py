@@ -120,6 +120,15 @@ def test_coxreg(script, d):
     assert script.row("Omnibus Tests of Model Coefficients")[0] == approx(-2 * fit.llf)
 
 
+def test_kappa_of_a_table_with_many_more_rows_than_columns(script):
+    first, second = np.append(np.arange(1500), [0, 1, 2] * 99), np.arange(1797) % 3
+    script.load(a=first, b=second).spss("CROSSTABS a BY b /STATISTICS=KAPPA /FORMAT=NOTABLES.")
+    square = pd.crosstab(first, second).reindex(columns=range(1500), fill_value=0)
+    found = inter_rater.cohens_kappa(square.to_numpy())
+    expected = [found.kappa, found.std_kappa, found.z_value]
+    assert script.row("Symmetric Measures", "Kappa")[:3] == approx(expected)
+
+
 def test_curvefit(script, d):
     script.spss("CURVEFIT y WITH x /MODEL=CUBIC POWER /SAVE=PRED CIN.")
     title, power = (

@@ -151,7 +151,8 @@ def test_a_huge_exact_test_is_refused(shape):
 @pytest.mark.parametrize("seed", range(3))
 def test_kappa_and_strata_agree_with_statsmodels(seed):
     table = table_of(seed, (3, 3), 30)
-    found, other = association.kappa(table), cohens_kappa(table.counts)
+    found = association.kappa(table, np.eye(len(table.counts)))
+    other = cohens_kappa(table.counts)
     assert found[:3] == pytest.approx((other.kappa, other.std_kappa, other.z_value))
     counts = table_of(seed, (4, 2, 2), 30).counts
     strata, other = Strata(counts), StratifiedTable(list(counts))

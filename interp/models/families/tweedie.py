@@ -1,12 +1,17 @@
 """Tweedie's compound Poisson distribution."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from interp import parallel
 from interp.arrays import Floats
 from interp.models.families.glm import Distribution
 from interp.stats.probability.distributions import special
+
+# The values that one thread takes at a time.
+_SHARE = 2048
 
 
 @dataclass(frozen=True)
@@ -34,5 +39,7 @@ class Tweedie(Distribution):
         x = (y / ((p - 1) * scale)) ** shape / ((2 - p) * scale)
         # It takes microseconds a value, and outcomes often repeat.
         values, places = np.unique(x[y > 0], return_inverse=True)
-        found[y > 0] += special().log_wright_bessel(shape, 0, values)[places] - np.log(y[y > 0])
+        series = partial(special().log_wright_bessel, shape, 0)
+        parts = parallel.each(series, np.array_split(values, len(values) // _SHARE + 1))
+        found[y > 0] += np.concatenate(list(parts))[places] - np.log(y[y > 0])
         return np.asarray(found)

@@ -15,8 +15,8 @@ from interp.models.sample import Block, Sample
 from interp.stats import compensated
 from interp.stats.algebra import (
     back_substituted,
-    cholesky,
     independent,
+    revealing,
     sandwiched,
     triangular_inverse,
 )
@@ -41,7 +41,7 @@ def _triangle(matrix: Floats) -> Floats:
 def _from_products(design: Design, sample: Sample, shift: Floats, y: Array) -> Floats | None:
     """The triangular factor, if cross-products keep enough of its digits."""
     layout, sums = Layout(design, shift[:-1]), products.cross_products(design, sample, shift, y)
-    lower, apart = cholesky(sums)
+    lower, apart = revealing(sums)
     kept = np.flatnonzero(apart[:-1])
     scale, upper = np.sqrt(np.diag(sums)[kept]), lower.T[np.ix_(kept, kept)]
     if layout.coded:
@@ -58,7 +58,7 @@ def _from_products(design: Design, sample: Sample, shift: Floats, y: Array) -> F
         def residuals(block: Block, x: Matrix) -> Floats:
             return np.asarray(y[block.span].astype(np.float64) - shift[-1] - x.times(b))
 
-        lower = cholesky(products.of_layout(layout, sample, residuals))[0]
+        lower = revealing(products.of_layout(layout, sample, residuals))[0]
         lower[-1] += b @ lower[:-1]
     return lower.T
 

@@ -16,7 +16,7 @@ class Agreement(NamedTuple):
 
 
 def two_raters(counts: Floats, weights: Floats) -> Agreement:
-    """Cohen's, from a square table and the credit for each of its cells."""
+    """Cohen's, from a table and the credit for each of its cells."""
     n = counts.sum()
     rows, columns = counts.sum(axis=1) / n, counts.sum(axis=0) / n
     observed, expected = (counts * weights).sum() / n, rows @ weights @ columns

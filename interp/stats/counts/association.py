@@ -180,9 +180,8 @@ def eta(table: Crosstab, column_scores: Floats) -> float:
     return float(np.sqrt((sums**2 / table.rows).sum() / table.n))
 
 
-def kappa(table: Crosstab) -> Measure:
-    """Cohen's. The table is square, and here it may have empty rows and columns."""
-    exact = np.eye(len(table.counts))
-    found = agreement.two_raters(table.counts, exact).kappa
-    se = agreement.standard_error(table.counts, exact)
+def kappa(table: Crosstab, diagonal: Floats) -> Measure:
+    """Cohen's. `diagonal` is 1 in the cells that agree, and else 0."""
+    found = agreement.two_raters(table.counts, diagonal).kappa
+    se = agreement.standard_error(table.counts, diagonal)
     return Measure(float(found.value), se, float(found.t), float(found.p))

@@ -50,17 +50,12 @@ class Layer:
         return f"No statistics are computed because {' and '.join(names)} {verb}." if names else ""
 
     @cached_property
-    def square(self) -> Crosstab | None:
-        """With the values of both variables on each side. None if only one is a string."""
+    def diagonal(self) -> Floats | None:
+        """1 in the cells of `table` where the two values agree. None if only one is a string."""
         if self.rows.variable.is_text != self.columns.variable.is_text:
             return None
-        rows = self.rows.values[self.full.present[0]]
-        columns = self.columns.values[self.full.present[1]]
-        values = np.union1d(rows, columns)
-        _check_size([len(values)] * 2)
-        counts = np.zeros((len(values), len(values)))
-        counts[np.ix_(values.searchsorted(rows), values.searchsorted(columns))] = self.table.counts
-        return Crosstab(counts)
+        rows, columns = self.full.present
+        return np.equal.outer(self.rows.values[rows], self.columns.values[columns]).astype(float)
 
 
 @dataclass(frozen=True, eq=False)

@@ -125,9 +125,8 @@ def _correlations(layer: Layer, method: Method) -> Rows:
 
 
 def _kappa(layer: Layer, method: Method) -> list[Value]:
-    square = layer.square
-    if square is None:
+    diagonal = layer.diagonal
+    if diagonal is None:
         return [Cell(np.nan, notes=("Kappa needs two numeric variables or two strings.",))]
-    diagonal = np.eye(len(square.counts))[np.ix_(square.rows[:, 0] > 0, square.columns[0] > 0)]
     extra = method.test(layer.table, exact.linear(layer.table, diagonal))
-    return [*association.kappa(square), *extra]
+    return [*association.kappa(layer.table, diagonal), *extra]

@@ -100,8 +100,8 @@ def _trend(layer: Layer, method: Method) -> list[Value]:
 
 
 def _symmetry(layer: Layer, method: Method) -> Rows:
-    square = layer.square
-    if square is None or square.counts.shape != layer.table.counts.shape:
+    square, diagonal = layer.table, layer.diagonal
+    if diagonal is None or diagonal.sum() < max(diagonal.shape):
         note = "Computed only for a PxP table whose rows and columns have the same values."
         yield ("McNemar-Bowker Test",), [Cell(np.nan, notes=(note,))]
     elif square.df > 1:
