@@ -9,7 +9,7 @@ import numpy as np
 from interp.arrays import Array, Floats
 from interp.models.centred import Centred
 from interp.models.engine.constrained import Constrained, pinned
-from interp.models.engine.drift import drift_of
+from interp.models.engine.drift import Drift
 from interp.models.engine.likelihood import Likelihood
 from interp.models.engine.many_cuts import likelihood_of
 from interp.models.engine.optimize import Derivatives, Iterate, Optimum, Rule, maximize
@@ -41,8 +41,9 @@ class Estimates:
     residual_df: float | None = None
     # The variance that the model implies, where `variance` is a sandwich.
     model_based: Floats | None = None
-    # From `drift_of`. It is near 0 unless some estimates run off to infinity.
+    # The two parts of a `Drift`. The step is near 0 unless some estimates run off to infinity.
     drift: Floats | None = None
+    singular: bool = False
     # The linear constraints that the fit was under, as `fit` takes them.
     constraints: Floats | None = None
     centred: Centred | None = None
@@ -163,7 +164,8 @@ def estimates_at(
     turn = likelihood.transform if basis is None else likelihood.transform @ basis
     gradient = optimum.at.gradient if basis is None else basis.T @ optimum.at.gradient
     drift, errors = np.zeros(len(b)), np.sqrt(model_based.diagonal().clip(0))
-    drift[active] = drift_of(b[active], errors[active], gradient, information, bread, turn)
+    at = Derivatives(optimum.at.value, gradient, information)
+    drift[active], singular = Drift.of(b[active], errors[active], at, bread, turn)
     return Estimates(
         likelihood.model,
         b,
@@ -174,6 +176,7 @@ def estimates_at(
         optimum.converged,
         model_based=model_based if sandwich else None,
         drift=drift,
+        singular=singular,
         centred=Centred(turn, inner),
         certain=optimum.at.certain,
     )

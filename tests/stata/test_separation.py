@@ -56,3 +56,17 @@ def test_complete_separation_is_never_passed_over(script, line, seed):
     script.load(data.assign(y=1 * (data.x + data.z / 4 > 0), near=data.x + data.t))
     text = script.stata(f"capture noisily {line}\ndisplay `\"code `=_rc'\"'")
     assert "no finite estimate" in text or "code 0" not in text
+
+
+def test_a_correlation_that_runs_to_one_is_named(script):
+    x, w, error, other = np.random.default_rng(0).normal(size=(4, 200))
+    script.load(x=x, w=w, y=x + error, same=1 * (w + error > 0), apart=1 * (w + other > 0))
+    assert "the correlation has run to 1" in script.stata("heckman y x, select(same = w)")
+    assert "Warning" not in script.stata("heckman y x, select(apart = w)")
+
+
+def test_one_row_that_outweighs_all_the_others_is_not_passed_over(script):
+    data = sample(0, settled=False)
+    data.loc[0, ["x", "t"]] = 40, 1e10
+    text = script.load(data).stata("capture noisily glm t x z, family(gamma)")
+    assert "highly singular" in text or "not achieved" in text

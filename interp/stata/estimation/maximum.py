@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from interp.arrays import Bools, Floats
+from interp.arrays import Floats
 from interp.models.design import Design
-from interp.models.engine.existence import divergence
 from interp.models.engine.optimize import Iterate, StataRule
 from interp.models.fit import Estimates, Start, fit, null_start, outer_product_variance
 from interp.models.model import Model
@@ -19,7 +18,7 @@ from interp.stata.estimation import posting
 from interp.stata.estimation.names import model_names
 from interp.stata.estimation.posting import Values
 from interp.stata.estimation.problem import Problem, has_option
-from interp.stata.results import coefficient_place, plain_name
+from interp.stata.results import coefficient_place
 from interp.stata.semantics import Binder
 from interp.stata.settings import Settings
 from interp.stata.tables import headers
@@ -209,50 +208,3 @@ def results(
         if pseudo_r2:
             values["r2_p"] = 1 - np.round(estimates.loglik / np.float64(null), 14)
     return values
-
-
-def existence_notes(problem: Problem, estimates: Estimates, unit: float = 1) -> list[Text]:
-    """Where some estimates do not exist, which Stata leaves to the reader to notice, dosps says so.
-
-    `unit` is as for `divergence`.
-    """
-    runaway = divergence(estimates, problem.sample, problem.y, unit).runaway
-    return runaway_notes(runaway, problem, estimates)
-
-
-def check_existence(problem: Problem, estimates: Estimates) -> tuple[Values, list[Text]]:
-    """Those notes, after Stata's count and note of completely determined rows."""
-    found = divergence(estimates, problem.sample, problem.y)
-    notes = runaway_notes(found.runaway, problem, estimates)
-    total = found.zeros + found.others
-    if problem.outcome.kind == "binary":
-        values: Values = {"N_cdf": found.zeros, "N_cds": found.others}
-        successes = f"{found.others} success{'es' * (found.others != 1)}"
-        note = f"{style.counted(found.zeros, 'failure')} and {successes} completely determined."
-    elif problem.outcome.categories:
-        values = {"N_cd": total}
-        rows = style.counted(total, "observation")
-        note = f"{rows} completely determined. Standard errors questionable."
-    else:
-        return {}, notes
-    return values, [Text(f"Note: {note}")] * bool(total) + notes
-
-
-def runaway_notes(runaway: Bools, problem: Problem, estimates: Estimates) -> list[Text]:
-    """The note on the estimates that do not exist. Even `quietly` lets it be said once."""
-    several = sum(not e.name.startswith("/") for e in estimates.model.equations) > 1
-    names = [
-        plain_name(name if several else name.rpartition(":")[2])
-        for name, runs in zip(model_names(estimates.model), runaway, strict=True)
-        if runs and not name.startswith("/")
-    ]
-    if not (names and estimates.converged):
-        return []
-    text = (
-        f"no finite estimate exists for {', '.join(names[:8])}{', ...' * (len(names) > 8)}.\n"
-        "         The predictors settle the outcome of some rows (separation), so the\n"
-        "         values and standard errors of these coefficients mean nothing."
-    )
-    if problem.args.ctx.muted or problem.args["notable"]:
-        problem.args.ctx.notice(text, once=True)
-    return [Text(f"Warning: {text}")]

@@ -13,7 +13,7 @@ from interp.models.model import Equation, Model
 from interp.output.items import Item
 from interp.stata.args import Args
 from interp.stata.context import StataContext
-from interp.stata.estimation import survey
+from interp.stata.estimation import doubts, survey
 from interp.stata.estimation.fitted import Fitted
 from interp.stata.estimation.names import design_names, model_names
 from interp.stata.estimation.problem import Problem
@@ -199,7 +199,8 @@ def post(
         df=estimates.residual_df,
         above=cluster_note(number(values, "N_clust"), clustered) if clustered else "",
     )
-    report = Report(tuple(header), tuple(rows), layout, tuple(footer), eform, tuple(instead))
+    footer = (*footer, *doubts.variance_notes(problem, estimates))
+    report = Report(tuple(header), tuple(rows), layout, footer, eform, tuple(instead))
     kind = problem.sample.kind
     fitted = Fitted(
         problem.outcome,

@@ -16,7 +16,7 @@ from interp.models.sample import Repeated, Sample
 from interp.output.items import Text
 from interp.stata.args import Args
 from interp.stata.context import StataContext
-from interp.stata.estimation import maximum, posting, terms
+from interp.stata.estimation import doubts, maximum, posting, terms
 from interp.stata.estimation.estimator import estimator, ml_estimator
 from interp.stata.estimation.fitted import Outcome
 from interp.stata.estimation.perfect import without_perfect_predictors
@@ -84,7 +84,7 @@ def _fit(problem: Problem, family: Binary, title: str) -> tuple[Estimates, Value
     has_null = problem.offset is None or family.link is CLOGLOG
     null = maximum.null_loglik(problem, estimates) if has_null else None
     values = maximum.results(problem, estimates, title, null, pseudo_r2=family.link is not CLOGLOG)
-    determined, notes = maximum.check_existence(problem, estimates)
+    determined, notes = doubts.check_existence(problem, estimates)
     return estimates, values | determined, notes
 
 

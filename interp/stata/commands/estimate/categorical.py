@@ -11,7 +11,7 @@ from interp.models.families.ordinal import Ordinal, ordinal_model
 from interp.models.model import Equation, Model
 from interp.stata.args import Args
 from interp.stata.context import StataContext
-from interp.stata.estimation import maximum, posting
+from interp.stata.estimation import doubts, maximum, posting
 from interp.stata.estimation.estimator import ml_estimator
 from interp.stata.estimation.posting import Values
 from interp.stata.estimation.problem import Imposed, Problem, prepare
@@ -87,6 +87,6 @@ def _ordered(args: Args, link: Link, title: str) -> None:
 def _fit(problem: Problem, model: Model, title: str, own: Values) -> None:
     estimates = maximum.maximized(problem, model)
     values = maximum.results(problem, estimates, title, maximum.null_loglik(problem, estimates))
-    determined, notes = maximum.check_existence(problem, estimates)
+    determined, notes = doubts.check_existence(problem, estimates)
     header = headers.likelihood_header(values)
     posting.post(problem, estimates, values | own | determined, [header], footer=notes)

@@ -17,7 +17,7 @@ from interp.models.sample import Sample
 from interp.stata import style
 from interp.stata.args import Args
 from interp.stata.context import StataContext
-from interp.stata.estimation import maximum, posting
+from interp.stata.estimation import doubts, maximum, posting
 from interp.stata.estimation.estimator import ml_estimator
 from interp.stata.estimation.names import column_name
 from interp.stata.estimation.posting import Values
@@ -58,7 +58,7 @@ def conditional_logit(args: Args, group: list[str]) -> None:
     assert estimates.drift is not None
     runaway = model.active & (estimates.errors == 0)
     runaway[model.active] |= runs_off(estimates.drift[model.active], likelihood.reach())
-    notes = maximum.runaway_notes(runaway, problem, estimates)
+    notes = doubts.runaway_notes(runaway, problem, estimates)
     title = "Conditional (fixed-effects) logistic regression"
     values = maximum.results(problem, estimates, title, null) | own | {"group": group[0]}
     posting.post(problem, estimates, values, [headers.likelihood_header(values)], footer=notes)

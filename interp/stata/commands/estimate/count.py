@@ -16,7 +16,7 @@ from interp.models.postestimation.prediction import linear_predictors
 from interp.output.items import Entry, Item, Summary
 from interp.stata.args import Args
 from interp.stata.context import StataContext
-from interp.stata.estimation import ancillary, maximum, posting, terms
+from interp.stata.estimation import ancillary, doubts, maximum, posting, terms
 from interp.stata.estimation.estimator import ml_estimator
 from interp.stata.estimation.posting import Values
 from interp.stata.estimation.problem import Problem, has_option, prepare, read_offset
@@ -55,7 +55,7 @@ def poisson(args: Args, ctx: StataContext) -> None:
     estimates = maximum.maximized(problem, model, start)
     null = maximum.null_loglik(problem, estimates, refit=True)
     values = maximum.results(problem, estimates, "Poisson regression", null)
-    notes = maximum.existence_notes(problem, estimates)
+    notes = doubts.existence_notes(problem, estimates)
     posting.post(problem, estimates, values, [headers.likelihood_header(values)], footer=notes)
 
 
@@ -78,7 +78,7 @@ def nbreg(args: Args, ctx: StataContext) -> None:
     values |= {"dispers": dispersion, name: np.exp(estimates.b[-1])}
     tested = not (problem.vce.robust or args["nolrtest"] or args["constraints"])
     footer = [_boundary_test(values, name, estimates, comparison)] if tested else []
-    footer += maximum.existence_notes(problem, estimates)
+    footer += doubts.existence_notes(problem, estimates)
     header = headers.likelihood_header(values, left=[Entry(""), Entry(f"Dispersion: {dispersion}")])
     posting.post(problem, estimates, values, [header], footer=footer, revise=_with_exponential)
 
@@ -168,7 +168,7 @@ def _inflated(args: Args, *, overdispersed: bool) -> None:
         footer.append(_vuong_test(values, problem, estimates, kind))
     if overdispersed and args["zip"] and not problem.vce.robust:
         footer.append(_boundary_test(values, "alpha", estimates, maximum.auxiliary(problem, plain)))
-    footer += maximum.existence_notes(problem, estimates)
+    footer += doubts.existence_notes(problem, estimates)
     counts = {"Nonzero obs": estimates.n - problem.zeros, "Zero obs": problem.zeros}
     header = headers.likelihood_header(
         values,

@@ -20,7 +20,7 @@ from interp.output.numbers import General, in_full
 from interp.stata import parser, style, varlists
 from interp.stata.args import Args
 from interp.stata.context import StataContext
-from interp.stata.estimation import ancillary, maximum, posting
+from interp.stata.estimation import ancillary, doubts, maximum, posting
 from interp.stata.estimation.estimator import ml_estimator
 from interp.stata.estimation.fitted import OutcomeKind
 from interp.stata.estimation.posting import Values
@@ -100,7 +100,7 @@ def glm(args: Args, ctx: StataContext) -> None:
         values["vcetype"] = problem.vce.kind.upper()
     notes = _scale_note(args)
     if family.kind != "continuous":
-        notes += maximum.check_existence(problem, estimates)[1]
+        notes += doubts.check_existence(problem, estimates)[1]
     eform = _eform(family, link)
     posting.post(problem, estimates, values, _header(values), footer=notes, eform=eform)
 

@@ -14,7 +14,7 @@ from interp.output.items import Text
 from interp.stata import parser, style
 from interp.stata.args import Args
 from interp.stata.context import StataContext
-from interp.stata.estimation import ancillary, maximum, posting, terms
+from interp.stata.estimation import ancillary, doubts, maximum, posting, terms
 from interp.stata.estimation.estimator import ml_estimator
 from interp.stata.estimation.names import column_name
 from interp.stata.estimation.problem import Problem, prepare
@@ -61,7 +61,7 @@ def gologit2(args: Args, ctx: StataContext) -> None:
     values["p"] = chi2_tail(values["chi2"], values["df_m"])
     labels = tuple(f"c{j + 1}" for j in range(count))
     values["cat"] = Matrix(np.array([problem.outcome.categories]), ("r1",), labels)
-    footer = maximum.check_existence(problem, estimates)[1] + _negative(problem, estimates)
+    footer = doubts.check_existence(problem, estimates)[1] + _negative(problem, estimates)
     header = headers.likelihood_header(values)
     posting.post(problem, estimates, values, [header], footer=footer, revise=_all_odds)
 

@@ -19,7 +19,7 @@ from interp.models.model import Model
 from interp.output.items import Entry, Item, Text
 from interp.output.numbers import Fixed
 from interp.stata.commands.estimate.panel import group_sizes
-from interp.stata.estimation import ancillary, maximum
+from interp.stata.estimation import ancillary, doubts, maximum
 from interp.stata.estimation.index import Index
 from interp.stata.estimation.posting import Values
 from interp.stata.estimation.problem import Problem, has_option
@@ -81,7 +81,7 @@ def maximized(
     estimates = replace(estimates, log=optimum.log, converged=optimum.converged)
     runaway, drift = np.zeros(len(model.active), bool), drift_at(optimum, bread, turn)
     runaway[np.flatnonzero(design.active)] = runs_off(drift[: x.count], x.ranges())
-    return Fit(estimates, maximum.runaway_notes(runaway, problem, estimates))
+    return Fit(estimates, doubts.runaway_notes(runaway, problem, estimates))
 
 
 def over_pooled(

@@ -25,7 +25,7 @@ from interp.stata import store, varlists
 from interp.stata.args import Args
 from interp.stata.commands.postestimate.analysis import Analysis
 from interp.stata.context import StataContext
-from interp.stata.estimation import ancillary, maximum, posting, terms
+from interp.stata.estimation import ancillary, doubts, maximum, posting, terms
 from interp.stata.estimation.estimator import ml_estimator
 from interp.stata.estimation.fitted import Outcome
 from interp.stata.estimation.index import Index
@@ -121,7 +121,7 @@ def heckman(args: Args, ctx: StataContext) -> None:
     first = two_step(problem.design, sample.where(seen), y[0, seen], probit)
     finish = _in_two_steps if args["twostep"] else _by_likelihood
     estimates, values, derived, footer = finish(problem, selection, probit, y, first)
-    footer += maximum.runaway_notes(divergence(probit, sample, y[1]).runaway, problem, probit)
+    footer += doubts.runaway_notes(divergence(probit, sample, y[1]).runaway, problem, probit)
     values["N_selected"] = sample.where(seen).n
     values["N_nonselected"] = sample.n - sample.where(seen).n
     estimates = replace(estimates, model=replace(estimates.model, family=_FAMILY))

@@ -11,7 +11,7 @@ from interp.output.items import Entry, Text
 from interp.stata import style
 from interp.stata.args import Args
 from interp.stata.context import StataContext
-from interp.stata.estimation import ancillary, maximum, posting, terms
+from interp.stata.estimation import ancillary, doubts, maximum, posting, terms
 from interp.stata.estimation.estimator import ml_estimator
 from interp.stata.estimation.index import Index
 from interp.stata.estimation.problem import (
@@ -112,6 +112,6 @@ def intreg(args: Args, ctx: StataContext) -> None:
         ancillary.standing_in(Index(), estimates),
         values,
         [headers.likelihood_header(values, right=right)],
-        footer=maximum.existence_notes(problem, estimates, np.exp(estimates.b[-1])),
+        footer=doubts.existence_notes(problem, estimates, np.exp(estimates.b[-1])),
         revise=ancillary.appending("sigma", "exp"),
     )

@@ -19,7 +19,7 @@ from interp.output.items import Entry, Item, Text
 from interp.stata.args import Args
 from interp.stata.commands.estimate import ivregress
 from interp.stata.context import StataContext
-from interp.stata.estimation import ancillary, maximum, posting, terms
+from interp.stata.estimation import ancillary, doubts, maximum, posting, terms
 from interp.stata.estimation.estimator import ML_LACKS, ML_OPTIONS, estimator, ml_estimator
 from interp.stata.estimation.fitted import Outcome
 from interp.stata.estimation.index import Index
@@ -82,7 +82,7 @@ def hetprobit(args: Args, ctx: StataContext) -> None:
     responses = {"Pr": (f"Pr({problem.outcome.name})", family.mean)}
     responses["sigma"] = "Sigma", lambda eta: np.exp(eta[1])
     footer = _against(problem, estimates, values, plain.loglik, "lnsigma")
-    footer += maximum.existence_notes(problem, estimates)
+    footer += doubts.existence_notes(problem, estimates)
     estimates = ancillary.standing_in(Index(responses=responses, default="pr"), estimates)
     header = headers.likelihood_header(values, right=right)
     posting.post(problem, estimates, values, [header], footer=footer)
@@ -137,7 +137,7 @@ def biprobit(args: Args, ctx: StataContext) -> None:
     values |= {"rho": np.tanh(estimates.b[-1]), "depvar": " ".join(names)}
     footer = _against(problem, estimates, values, plain[0].loglik + plain[1].loglik, "rho")
     for part, fit in zip(parts, plain, strict=True):
-        footer += maximum.check_existence(part, fit)[1]
+        footer += doubts.check_existence(part, fit)[1]
     posting.post(
         problem,
         ancillary.standing_in(_bivariate_predictions(*names), estimates),
@@ -192,7 +192,7 @@ def _jointly(problem: Problem, inner: str, names: Values, lists: Item) -> None:
     sample, instruments, outcome = problem.sample, problem.instruments, problem.outcome.name
     assert instruments
     plain = _probit(problem, "Fitting exogenous probit model:")
-    notes = maximum.existence_notes(problem, plain)
+    notes = doubts.existence_notes(problem, plain)
     slopes, spread = ancillary.least_squares(instruments, sample, sample.floats(inner))
     start = ancillary.joined([plain.b, slopes, 0, np.log(spread)])
     free = ancillary.free("athrho2_1", "lnsigma2")

@@ -11,7 +11,7 @@ from interp.output.items import Entry
 from interp.stata import style
 from interp.stata.args import Args
 from interp.stata.context import StataContext
-from interp.stata.estimation import ancillary, maximum, posting
+from interp.stata.estimation import ancillary, doubts, maximum, posting
 from interp.stata.estimation.estimator import ml_estimator
 from interp.stata.estimation.posting import Values
 from interp.stata.estimation.problem import Problem, prepare
@@ -48,7 +48,7 @@ def tobit(args: Args, ctx: StataContext) -> None:
     header = headers.likelihood_header(
         values, left=blank + ancillary.limit_lines("Limits:", limits), right=_counts(values) + blank
     )
-    notes = maximum.existence_notes(problem, estimates, np.sqrt(estimates.b[-1]))
+    notes = doubts.existence_notes(problem, estimates, np.sqrt(estimates.b[-1]))
     posting.post(problem, estimates, values, [header], footer=notes, revise=_with_positive_variance)
 
 

@@ -22,7 +22,7 @@ from interp.stata.commands.survival import setting
 from interp.stata.commands.survival.regression import counts, header, survival_problem
 from interp.stata.commands.survival.setting import Survival
 from interp.stata.context import StataContext
-from interp.stata.estimation import maximum, posting
+from interp.stata.estimation import doubts, maximum, posting
 from interp.stata.estimation.estimator import ml_estimator
 from interp.stata.estimation.index import Index
 from interp.stata.estimation.regression import expanded
@@ -96,6 +96,6 @@ def stcox(args: Args, ctx: StataContext) -> None:
     values |= {"cmd": "cox", "cmd2": "stcox", "method": method, "strata": " ".join(strata)}
     values |= counts(survival)
     footer = [Text(f"Stratified by {' '.join(strata)}".rjust(78))] * bool(strata)
-    footer += maximum.runaway_notes(runaway, problem, estimates)
+    footer += doubts.runaway_notes(runaway, problem, estimates)
     above: list[Item] = [Text(f"\n{title}"), header(values, robust=problem.vce.robust)]
     posting.post(problem, estimates, values, above, footer=footer, eform=HAZARD_RATIO)

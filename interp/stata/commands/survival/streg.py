@@ -12,7 +12,7 @@ from interp.stata import parser
 from interp.stata.args import Args
 from interp.stata.commands.survival import regression, setting
 from interp.stata.context import StataContext
-from interp.stata.estimation import ancillary, maximum, posting
+from interp.stata.estimation import ancillary, doubts, maximum, posting
 from interp.stata.estimation.estimator import ml_estimator
 from interp.stata.estimation.index import Index
 from interp.stata.estimation.report import EFORMS, HAZARD_RATIO
@@ -56,7 +56,7 @@ def streg(args: Args, ctx: StataContext) -> None:
     model = Model(family, (problem.equation, *ancillary.free(*shape.split())))
     null = maximum.auxiliary(problem, maximum.without_slopes(model))
     estimates = maximum.maximized(problem, model, null.b)
-    notes = maximum.existence_notes(problem, estimates)
+    notes = doubts.existence_notes(problem, estimates)
     title = f"{law.capitalize()} {'AFT' if timed else 'PH'} regression"
     values = maximum.results(problem, estimates, title, null.loglik, pseudo_r2=False)
     values |= regression.counts(survival) | {"cmd": name, "cmd2": "streg"}
