@@ -464,3 +464,16 @@ def test_nptests_says_that_it_leaves_out_very_many_comparisons(script):
     script.load({"y": list(range(202)), "g": list(range(101)) * 2})
     text = script.spss("NPTESTS /INDEPENDENT TEST(y) GROUP(g) KRUSKAL_WALLIS.")
     assert "Pairwise comparisons are not computed" in text and "Sample 1" not in text
+
+
+@pytest.mark.parametrize("seed", [*range(40, 50), 76])
+def test_estimating_equations_that_diverge_are_not_taken_for_solved(script, seed):
+    rng, rows = np.random.default_rng(seed), np.arange(30)
+    x = rng.lognormal(size=30)
+    k = rng.poisson(np.exp(rng.normal(size=10)[rows // 3] + x / 4))
+    script.load(k=k, x=x, z=rng.random(30) < 0.4, id=rows // 3, j=rows % 3).spss(
+        """GENLIN k WITH x z /MODEL x z DISTRIBUTION=POISSON
+        /REPEATED SUBJECT=id WITHINSUBJECT=j CORRTYPE=UNSTRUCTURED."""
+    )
+    b, error = script.row("Parameter Estimates", "z")[:2]
+    assert script.warnings or (abs(b) < 20 and error > 1e-3)

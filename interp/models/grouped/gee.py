@@ -21,7 +21,7 @@ from interp.stats.algebra import eigen, inverse
 from interp.syntax.errors import CommandError
 
 _MOST_PAIRS = 40_000_000
-_MOST_ITERATIONS, _SETTLED = 200, 1e-10
+_MOST_ITERATIONS, _SETTLED, _LOST = 200, 1e-10, 1e8
 
 
 class Working(NamedTuple):
@@ -149,14 +149,16 @@ class Gee(Generalized):
         b, active = self.fitted[0].b.copy(), self.model.active
         # Orthonormal columns keep the digits of covariates that lie far from 0.
         x, upper = Stream.of(self.model.equations[0].design, self.sample).orthonormal()
-        back = np.linalg.inv(upper)
+        back, first = np.linalg.inv(upper), None
         for _ in range(_MOST_ITERATIONS):
             score, information, squares, correlations, middle = self._sums(x, b)
             bread, scale = inverse(information), float(ratio(squares, x.size - x.count))
-            step = bread @ score
+            step, first = bread @ score, bread.diagonal() if first is None else first
             b[active] += back @ step
             if settled := bool(step @ information @ step <= _SETTLED**2 * scale * x.size):
                 break
+        # Steps also seem to settle once the estimates have run so far that no information is left.
+        settled &= bool(((bread.diagonal() > 0) & (bread.diagonal() < _LOST * first)).all())
         robust = back @ bread @ middle @ bread @ back.T
         return _Solution(b, scale, correlations, back @ bread @ back.T, robust, settled)
 
