@@ -33,6 +33,8 @@ _COMMON_PATTERN = re.compile(r"(?:[^\\{(]|\((?![?*])|\{\d+,?\d*\}|\\[^\w\s]|\\[d
 # The highest digit in each place of a time, and the seconds that each of those places counts.
 _LATEST, _MIDNIGHT = " 29:59:59", "00:00:00"
 _DAY = 86_400
+# The bit that makes an ASCII letter lower case.
+_LOWER = 32
 _DIGIT_SECONDS = np.array([36_000.0, 3600, 600, 60, 10, 1])
 _COMPARISONS = {
     "==": "equal",
@@ -285,28 +287,48 @@ def numbers(
 
 @_of_block
 def read_moments(
-    strings: Any, read: Callable[[str], float], at_midnight: Callable[[str], float], second: int
+    strings: Any,
+    read: Callable[[str], float],
+    at_midnight: Callable[[str], float],
+    second: int,
+    mask: str = "",
 ) -> Floats | None:
     """Of strings that mostly end in a time such as ` 13:45:00`. One second counts `second`.
 
+    A `mask` of "hm" or "hms" says which parts there are, and allows ` 1:45 pm` too.
     Each day is read once, with a time of 00:00:00. `read` gets the strings for which that fails.
     """
     edges, letters = parts_of(strings)
-    if len(letters) < len(_LATEST):
+    form = _LATEST[: 3 * len(mask) or None]
+    if len(letters) < len(form):
         return None
-    fits, figures = np.diff(edges) >= len(_LATEST), []
-    for place, latest in enumerate(_LATEST, -len(_LATEST)):
-        letter = letters.take(edges[1:] + place, mode="clip")
-        if latest.isdigit():
-            figures.append(letter - ord("0"))
-            fits &= figures[-1] <= int(latest)
-        else:
-            fits &= (letter == ord(latest)) | ((latest == " ") & (letter == ord("T")))
+    ends, halves = edges[1:], np.zeros(len(strings), bool)
+
+    def back(places: int) -> Array:
+        return np.asarray(letters.take(ends - places, mode="clip"))
+
+    if mask and (halves := back(1) | _LOWER == ord("m")).any():
+        is_pm = back(2) | _LOWER == ord("p")
+        halves &= (is_pm | (back(2) | _LOWER == ord("a"))) & (back(3) == ord(" "))
+        ends = ends - 3 * halves
+    gap, tens, *rest = (back(place) for place in range(len(form), 0, -1))
+    is_short = (tens == ord(" ")) & bool(mask)
+    figures = [np.where(is_short, 0, tens - ord("0"))]
+    fits = (ends - edges[:-1] >= len(form)) & (is_short | (gap == ord(" ")) | (gap == ord("T")))
+    fits &= figures[0] <= 2
+    for letter, latest in zip(rest, form[2:], strict=True):
+        figures += [letter - ord("0")] * latest.isdigit()
+        fits &= figures[-1] <= int(latest) if latest.isdigit() else letter == ord(latest)
     if not fits.any():
         return None
-    seconds = _DIGIT_SECONDS @ np.array(figures, np.float64)
-    days = _between(strings, edges[:-1], np.where(fits, edges[1:] - len(_MIDNIGHT), edges[:-1]))
-    values: Floats = _each(days, lambda day: at_midnight(day + _MIDNIGHT)) + seconds * second
+    seconds = _DIGIT_SECONDS[: len(figures)] @ np.array(figures, np.float64)
+    if halves.any():
+        fits &= ~halves | (seconds < 13 * 3600)
+        seconds = np.where(halves, seconds % (_DAY / 2) + _DAY / 2 * is_pm, seconds)
+    midnight = _MIDNIGHT[: len(form) - 1]
+    ends = np.where(fits, ends - len(midnight) + is_short, edges[:-1])
+    days = _between(strings, edges[:-1], ends)
+    values: Floats = _each(days, lambda day: at_midnight(day + midnight)) + seconds * second
     others = places_of(~fits | (seconds >= _DAY) | np.isnan(values))
     values[others] = _each(taken(strings, others), read)
     return values

@@ -129,7 +129,9 @@ def _timestamps(rng):
     days = ["2016-12-31 ", "2020-02-30 ", "1999-1-2T", "20060125 ", "99/3/4 ", "2001-01-01 pm "]
     days += ["2001-01-01.", "2001-01-", "", "2001-01-01 7 "]
     times = (":".join(f"{n:02}" for n in each) for each in rng.integers(0, [26, 62, 62], (ROWS, 3)))
-    found = [rng.choice(days) + time + rng.choice(["", "", "", ".5", " am"]) for time in times]
+    times = (time[: rng.choice([5, 8, 8])].removeprefix(rng.choice(["", "0"])) for time in times)
+    ends = ["", "", "", ".5", " am", " PM", "pm", " xm"]
+    found = [rng.choice(days) + time + rng.choice(ends) for time in times]
     return ["2020-01-01 10:00:00", "2016-12-31 23:59:60", "", *found]
 
 
@@ -146,6 +148,7 @@ def _timestamps(rng):
             for f in ("clock", "Clock", "date")
         ),
         (_timestamps, 'generate double z = clock(s, "YMD hms", 2050)'),
+        (lambda rng: ["2020-1-1 9:30", *_timestamps(rng)], 'generate double z = clock(s, "YMDhm")'),
         (_timestamps, "COMPUTE z = NUMBER(s, YMDHMS22)."),
     ],
 )

@@ -4,7 +4,9 @@ import mmap
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import chain, filterfalse
 from pathlib import Path
+from struct import Struct
 from typing import Any, Literal
 
 import numpy as np
@@ -29,7 +31,7 @@ from interp.syntax.encoding import detect, known
 from interp.syntax.errors import CommandError
 
 _IMPORTS = {".csv": "delimited", ".sav": "spss", ".xls": "excel", ".xlsx": "excel"}
-_BLOCK_BYTES = 1 << 20
+_BLOCK_BYTES = _JUDGED_BYTES = 1 << 20
 
 
 class _DamagedError(Exception):
@@ -155,11 +157,11 @@ def _tagged(cursor: _Cursor) -> _File:
     cursor.expect("</characteristics><data>")
     file.cells = _cells(cursor, file)
     cursor.expect("</data><strls>")
+    head = Struct(f"{'<' if cursor.order == 'little' else '>'}I{'I' if release == 117 else 'Q'}BI")
     while cursor.found("GSO"):
-        key = (cursor.number(4), cursor.number(4 if release == 117 else 8))
-        ends_in_zero = cursor.number(1) == 130
-        content = cursor.take(cursor.number(4))
-        file.strls[key] = content.removesuffix(b"\0") if ends_in_zero else content
+        variable, row, kind, size = head.unpack(cursor.take(head.size))
+        content = cursor.take(size)
+        file.strls[variable, row] = content.removesuffix(b"\0") if kind == 130 else content
     cursor.expect("</strls><value_labels>")
     while cursor.found("<lbl>"):
         _label_set(cursor, file)
@@ -299,12 +301,13 @@ def _encoding(file: _File, columns: list[Array | list[bytes]], encoding: str | N
         labels = (label for labels in file.label_sets.values() for label in labels.values())
         notes = (text for _, _, text in file.characteristics)
         lists = (c if isinstance(c, list) else [] if is_ascii(c) else c.tolist() for c in columns)
-        values = (value for each in lists for value in each)
-        everything = (file.label, *file.names, *file.labels, *labels, *notes, *values)
-        foreign = b"\n".join([text for text in everything if not text.isascii()])
-        encoding = (
-            detect(foreign[:1_000_000].rpartition(b"\n")[0] or foreign) if foreign else "ascii"
-        )
+        everything = chain([file.label], file.names, file.labels, labels, notes)
+        foreign = bytearray()
+        for text in filterfalse(bytes.isascii, chain(everything, chain.from_iterable(lists))):
+            foreign += text + b"\n"
+            if len(foreign) > _JUDGED_BYTES:
+                break
+        encoding = detect(bytes(foreign[:-1])) if foreign else "ascii"
     known(encoding)
     return encoding
 

@@ -160,10 +160,11 @@ def _of_month(compute: Callable[[Any, Any], Any]) -> Function:
 
 def _parsing(unit: str) -> Function:
     def packed(kernels: Any, strings: Any, mask: Any, top_year: Any = math.nan) -> Any:
-        if not (isinstance(mask, str) and mask.endswith("hms")) or np.ndim(top_year):
+        if not (isinstance(mask, str) and mask.endswith(("hms", "hm"))) or np.ndim(top_year):
             return None
         read, day = (partial(f, unit, mask=mask, top_year=top_year) for f in (parsed, at_midnight))
-        return kernels.read_moments(strings, read, day, 1000 * (unit != "d"))
+        time = mask[mask.rindex("h") :]
+        return kernels.read_moments(strings, read, day, 1000 * (unit != "d"), time)
 
     return per_value(partial(parsed, unit), "ssn?", NUMBER, packed=packed)
 
