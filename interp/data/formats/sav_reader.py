@@ -6,12 +6,10 @@ attributes or where the cases lie, so a walk over the records finds those.
 
 import codecs
 import mmap
-import re
 import struct
 import warnings
 import zlib
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -24,103 +22,13 @@ from interp.data.formats import sav_cases, sav_sets
 from interp.data.formats import sav_layout as layout
 from interp.data.formats.distinct import distinct_cells, pool_of
 from interp.data.formats.sav_slots import by_slot
+from interp.data.formats.sav_structure import Record, Structure
 from interp.data.missing import LARGEST, UserMissing
-from interp.syntax.encoding import detect
 from interp.syntax.errors import CommandError
 
 # Text passes through pyreadstat in this encoding, which refuses no byte.
 _BYTES = "ISO-8859-1"
-_CODE_PAGES = {65001: "utf-8", 936: "gb18030", 28591: "cp1252", 51949: "euc-kr"}
 _ROLES = {str(code): role for code, role in enumerate(layout.ROLES) if code}
-_SUPERSETS = {"gbk": "gb18030", "gb2312": "gb18030", "ascii": "cp1252", "big5": "cp950"}
-
-
-@dataclass(frozen=True)
-class _Record:
-    """A variable, or a segment of a long string."""
-
-    name: bytes
-    width: int
-    slot: int
-    format: int
-    write_format: int
-
-
-@dataclass
-class _Structure:
-    content: memoryview
-    order: str
-    place: int = 0
-    slots: int = 0
-    records: list[_Record] = field(default_factory=list)
-    extensions: dict[int, bytes] = field(default_factory=dict)
-
-    def take(self, pattern: str) -> tuple[Any, ...]:
-        values = struct.unpack_from(self.order + pattern, self.content, self.place)
-        self.place += struct.calcsize(self.order + pattern)
-        return values
-
-    def skip(self, size: int) -> memoryview:
-        if not 0 <= size <= len(self.content) - self.place:
-            raise ValueError
-        self.place += size
-        return self.content[self.place - size : self.place]
-
-    def walk(self) -> None:
-        """Up to the first case."""
-        while True:
-            kind, count = self.take("2i")
-            if kind == 2:
-                self._variable(count)
-            elif kind == 3:
-                for _ in range(count):
-                    self.skip((self.take("8xB")[0] + 8) // 8 * 8 - 1)
-            elif kind in (4, 6):
-                self.skip(count * (4 if kind == 4 else 80))
-            elif kind == 7:
-                size, items = self.take("2I")
-                earlier = self.extensions.get(count, b"")
-                self.extensions[count] = earlier + self.skip(size * items).tobytes()
-            elif kind == 999:
-                return
-            else:
-                raise ValueError
-
-    def _variable(self, width: int) -> None:
-        labelled, missing, format, write_format, name = self.take("4i8s")
-        self.skip((self.take("i")[0] + 3) // 4 * 4 if labelled else 0)
-        self.skip(8 * abs(missing))
-        if width >= 0:
-            self.records.append(_Record(name.rstrip(), width, self.slots, format, write_format))
-        self.slots += 1
-
-    def integers(self, subtype: int) -> list[int]:
-        return list(np.frombuffer(self.extensions.get(subtype, b""), f"{self.order}i4").tolist())
-
-    def variables(self) -> Iterator[tuple[int, int, list[_Record]]]:
-        """The place of each variable's first record, its width, and its records."""
-        listed = self.extensions.get(layout.LONG_STRINGS, b"")
-        widths = dict(re.findall(rb"([^=\t\0]+)=(\d{1,5})", listed))
-        place = 0
-        while place < len(self.records):
-            first = self.records[place]
-            width = int(widths.get(first.name, first.width)) if first.width else 0
-            count = len(layout.segments(width))
-            yield place, width, self.records[place : place + count]
-            place += count
-
-    def encoding(self) -> str:
-        named = self.extensions.get(layout.ENCODING, b"").decode("ascii", "ignore").strip("\0 ")
-        page = [0, *self.integers(layout.INTEGERS)][-1]
-        for name in (named, _CODE_PAGES.get(page, f"cp{page}")):
-            try:
-                b"a".decode(name, "ignore")
-            except (LookupError, ValueError):
-                continue
-            return _SUPERSETS.get(codecs.lookup(name).name, name)
-        words = re.findall(rb"[^\0-\x1f]{8,}", self.content[: self.place])
-        found = detect(b"\n".join(words))
-        return _SUPERSETS.get(found, found)
 
 
 def read_sav(path: Path, encoding: str | None = None) -> Dataset:
@@ -145,7 +53,7 @@ def _read(path: Path, encoding: str | None) -> Dataset:
     with path.open("rb") as stream:
         # The map closes with the last view of it. No column keeps one.
         content = memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
-    file = _Structure(content, "<" if struct.unpack_from("<i", content, 64)[0] in (2, 3) else ">")
+    file = Structure(content, "<" if struct.unpack_from("<i", content, 64)[0] in (2, 3) else ">")
     mark, _, _, _, compression, weight, rows, bias, *_ = file.take(layout.HEADER)
     if mark not in (b"$FL2", b"$FL3"):
         raise ValueError
@@ -155,7 +63,11 @@ def _read(path: Path, encoding: str | None) -> Dataset:
     # It warns on the terminal of names that it has had to tell apart.
     with warnings.catch_warnings(action="ignore"):
         _, meta = pyreadstat.read_sav(
-            str(path), metadataonly=True, user_missing=True, output_format="dict", encoding=_BYTES
+            file.dictionary(),
+            metadataonly=True,
+            user_missing=True,
+            output_format="dict",
+            encoding=_BYTES,
         )
 
     def text(raw: str | bytes | None) -> str:
@@ -184,7 +96,7 @@ def _read(path: Path, encoding: str | None) -> Dataset:
             attributes=own,
             alignment=layout.ALIGNMENTS[side] if 0 <= side <= 2 else "",
             **_formats(column, width, records[0]),
-            **_described(name, meta, text),
+            **_described(name, meta, file.many_labels(records[0]), text),
         )
         if records[0].slot == weight - 1 and not width:
             weighted_by = variable.name
@@ -202,7 +114,7 @@ def _read(path: Path, encoding: str | None) -> Dataset:
     )
 
 
-def _slots(file: _Structure, compression: int, bias: float, rows: int) -> list[Array]:
+def _slots(file: Structure, compression: int, bias: float, rows: int) -> list[Array]:
     """Each slot's values. Memory follows the file, not its header."""
     body = file.content[file.place :]
     if compression == 2:
@@ -223,7 +135,7 @@ def _slots(file: _Structure, compression: int, bias: float, rows: int) -> list[A
 
 
 def _column(
-    slots: list[Array], width: int, records: list[_Record], text: Callable[[bytes], str]
+    slots: list[Array], width: int, records: list[Record], text: Callable[[bytes], str]
 ) -> Column:
     if not width:
         return NumberColumn(slots[records[0].slot])
@@ -236,7 +148,7 @@ def _column(
     return TextColumn(codes.astype(np.int32), pool_of(np.strings.rstrip(distinct, b"\0 "), text))
 
 
-def _used(slots: list[Array], records: list[_Record]) -> list[tuple[_Record, list[Array]]]:
+def _used(slots: list[Array], records: list[Record]) -> list[tuple[Record, list[Array]]]:
     """A string's segments with their slots, but for those at its end that are always blank."""
     found = [(r, slots[r.slot : r.slot + layout.slots(r.width)]) for r in records]
     while (len(found) > 1 or found[0][1][1:]) and (found[-1][1][-1] == layout.BLANK_WORD).all():
@@ -246,11 +158,13 @@ def _used(slots: list[Array], records: list[_Record]) -> list[tuple[_Record, lis
     return found
 
 
-def _described(name: str, meta: Any, text: Callable[[Any], str]) -> dict[str, Any]:
-    """What pyreadstat's metadata say of a variable."""
+def _described(
+    name: str, meta: Any, labels: dict[Any, bytes], text: Callable[[Any], str]
+) -> dict[str, Any]:
+    """What pyreadstat's metadata say of a variable, but for any `labels` kept from it."""
 
-    def value(raw: float | str) -> float | str:
-        if isinstance(raw, str):
+    def value(raw: float | str | bytes) -> float | str:
+        if isinstance(raw, str | bytes):
             return text(raw)
         return float(raw if abs(raw) < LARGEST else np.sign(raw) * np.inf)
 
@@ -259,7 +173,7 @@ def _described(name: str, meta: Any, text: Callable[[Any], str]) -> dict[str, An
     # pyreadstat gives the lowest number as NaN.
     spread = ((max(-np.inf, float(low)), float(high)) for low, high in ranges if low != high)
     measure = meta.variable_measure.get(name, "")
-    labels = meta.variable_value_labels.get(name, {})
+    labels = labels or meta.variable_value_labels.get(name, {})
     return {
         "label": text(meta.column_names_to_labels.get(name)),
         "value_labels": {value(key): text(label) for key, label in labels.items() if key == key},
@@ -269,7 +183,7 @@ def _described(name: str, meta: Any, text: Callable[[Any], str]) -> dict[str, An
     }
 
 
-def _formats(column: Column, width: int, record: _Record) -> dict[str, Any]:
+def _formats(column: Column, width: int, record: Record) -> dict[str, Any]:
     if isinstance(column, TextColumn):
         # Text in a code page may take more bytes in UTF-8.
         width = max(width, column.longest)

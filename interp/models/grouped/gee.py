@@ -149,11 +149,11 @@ class Gee(Generalized):
         b, active = self.fitted[0].b.copy(), self.model.active
         # Orthonormal columns keep the digits of covariates that lie far from 0.
         x, upper = Stream.of(self.model.equations[0].design, self.sample).orthonormal()
-        back, first = np.linalg.inv(upper), None
+        back, first = np.linalg.inv(upper), np.zeros(0)
         for _ in range(_MOST_ITERATIONS):
             score, information, squares, correlations, middle = self._sums(x, b)
             bread, scale = inverse(information), float(ratio(squares, x.size - x.count))
-            step, first = bread @ score, bread.diagonal() if first is None else first
+            step, first = bread @ score, first if first.size else bread.diagonal()
             b[active] += back @ step
             if settled := bool(step @ information @ step <= _SETTLED**2 * scale * x.size):
                 break
