@@ -332,9 +332,13 @@ def _in_one_pool(columns: list[TextColumn]) -> tuple[list[Ints], Pool]:
     pools = list(dict.fromkeys(column.pool for column in columns))
     starts = dict(zip(pools, accumulate(map(len, pools), initial=0), strict=False))
     places = [np.add(column.places, starts[column.pool], dtype=np.int32) for column in columns]
-    return places, max(pools, key=len).merged(pools) if pools[1:] else pools[0]
+    # The form is that of the pool that would take longest to change its own.
+    first = max(pools, key=lambda pool: len(pool) * (not pool.has_both_forms))
+    return places, first.merged(pools) if pools[1:] else first
 
 
 def _tidied(column: TextColumn) -> TextColumn:
     """Strings that no row holds any more must not pile up in a loop."""
-    return TextColumn.of(column.values()) if len(column.pool) > 2 * len(column) + 100 else column
+    if len(column.pool) <= 2 * len(column) + 100:
+        return column
+    return TextColumn(*column.pool.among(column.places))

@@ -1,7 +1,7 @@
 """String functions on Arrow arrays, for columns too long to go through Python string by string.
 
 Each takes a block of strings, and constants or arrays of numbers. It gives None for what it does
-not cover, such as letters outside ASCII where those are counted, and the plain function steps in.
+not cover, such as the case of letters outside ASCII, and the plain function steps in.
 """
 
 import re
@@ -73,6 +73,15 @@ def _letters(strings: Any) -> Array:
     return letters[edges[0] :]
 
 
+def _is_inner(letters: Array) -> Array:
+    """Which bytes of UTF-8 carry on a letter that an earlier one began."""
+    return np.asarray(letters.view(np.int8) < -64)
+
+
+def _inner_bytes(strings: Any) -> Ints:
+    return np.asarray(places_of(_is_inner(_letters(strings))) + parts_of(strings)[0][0])
+
+
 def in_ascii(strings: Any) -> Any:
     """The strings, if they are all ASCII."""
     is_ascii = isinstance(strings, pa.Array) and _letters(strings).max(initial=0) < 128
@@ -142,11 +151,22 @@ def position(strings: Any, part: str) -> Ints | None:
 
 
 @_of_block
+def letter_position(strings: Any, part: str) -> Ints | None:
+    """The same in letters."""
+    found: Ints | None = position(strings, part)
+    if found is None or in_ascii(strings) is not None:
+        return found
+    starts, inner = parts_of(strings)[0][:-1], _inner_bytes(strings)
+    return np.asarray(found - inner.searchsorted(starts + found) + inner.searchsorted(starts))
+
+
+@_of_block
 def last_position(strings: Any, part: str) -> Ints | None:
-    if in_ascii(strings) is None or not part:
+    """In letters."""
+    from_end = letter_position(reversed_letters(strings), part[::-1])
+    if from_end is None:
         return None
-    from_end = position(reversed_letters(strings), part[::-1])
-    return np.asarray((lengths(strings) - len(part) + 2 - from_end) * (from_end > 0))
+    return np.asarray((letter_counts(strings) - len(part) + 2 - from_end) * (from_end > 0))
 
 
 @_of_block
@@ -170,13 +190,37 @@ def split(strings: Any, separator: str) -> tuple[int, Callable[[int], PackedPool
     return int(np.diff(edges).max()), part
 
 
+def _stretches(edges: Ints, first: Any, count: Any) -> Ints:
+    starts = np.minimum(edges[:-1] + first, edges[1:])
+    return np.array([starts, np.minimum(starts + count, edges[1:])], np.int32)
+
+
+@_of_block
 def sliced(strings: Any, first: Any, count: Any) -> Any:
     """So many letters from a place counted from 0, each of which may differ by row."""
-    if in_ascii(strings) is None:
-        return None
-    edges, _ = parts_of(strings)
-    starts = np.minimum(edges[:-1] + first, edges[1:])
-    return _between(strings, starts, np.minimum(starts + count, edges[1:]))
+    edges = parts_of(strings)[0]
+    if in_ascii(strings) is not None:
+        return _between(strings, *_stretches(edges, first, count))
+    inner = _inner_bytes(strings)
+    ends = _stretches(edges - inner.searchsorted(edges), first, count)
+    # For each inner byte, how many letters have begun before it.
+    begun = inner - np.arange(len(inner))
+    return _between(strings, *(ends + begun.searchsorted(ends, "right")))
+
+
+@_of_block
+def sliced_bytes(strings: Any, first: Any, count: Any, drops: bool = False) -> Any:
+    """The same in bytes. If that cuts a letter in two, it `drops` the parts or else gives None."""
+    edges, letters = parts_of(strings)
+    ends = _stretches(edges, first, count)
+    while len(letters):
+        is_cut = _is_inner(letters.take(ends, mode="clip")) & (ends < edges[1:])
+        if not is_cut.any():
+            break
+        if not drops:
+            return None
+        ends += is_cut * np.array([[1], [-1]], np.int32)
+    return _between(strings, ends[0], ends.max(axis=0))
 
 
 def _words(strings: Any) -> tuple[Ints, Ints, Ints]:

@@ -33,6 +33,14 @@ class Pool:
         """The strings of these pools, one after another, in the form that this one has them."""
         return Pool(np.concatenate([pool.strings for pool in pools]))
 
+    def among(self, places: Ints) -> "tuple[Ints, Pool]":
+        """New places for these, in a pool of only their distinct strings."""
+        return pooled(self.at(places).tolist())
+
+    @property
+    def has_both_forms(self) -> bool:
+        return self.is_packed and "strings" in vars(self)
+
     def joined(self, chosen: Bools) -> str:
         """Some of the strings, with a NUL after each."""
         return "\0".join([*self.strings[chosen].tolist(), ""])

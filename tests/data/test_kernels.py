@@ -54,6 +54,8 @@ SPSS = [
     "CONCAT(s, ' ', t, few, ' ')",
     "CHAR.SUBSTR(s, k, n)",
     "SUBSTR(s, k)",
+    "CONCAT(SUBSTR(s, k, n), '|', SUBSTR(t, 2, 1), '|', CHAR.SUBSTR(t, 2))",
+    "CHAR.INDEX(s, 'é') + 20 * INDEX(s, 'é') + 400 * CHAR.RINDEX(s, 'é')",
     "CHAR.INDEX(s, 'b') + INDEX(s, 'ab', 1)",
     "REPLACE(s, 'a', 'xyz')",
     "CONCAT(STRING(id, F4), STRING(id, F2), STRING(k, F3))",
@@ -100,7 +102,7 @@ def _in_bulk(monkeypatch):
     return calls
 
 
-@pytest.mark.parametrize("letters", ["abB 1", "abB 1\né\xa0"])
+@pytest.mark.parametrize("letters", ["abB 1", "abB 1\né\xa0", "ab é中😀"])
 @pytest.mark.parametrize("expression", STATA + [(each,) for each in SPSS])
 def test_kernels_agree_with_plain_functions(script, monkeypatch, expression, letters):
     def run():

@@ -124,6 +124,12 @@ class PackedPool(Pool):
                 return PackedPool(pa.concat_arrays([pool.packed for pool in pools], MEMORY))
         return super().merged(pools)
 
+    def among(self, places: Ints) -> tuple[Ints, Pool]:
+        with suppress(pa.ArrowCapacityError, pa.ArrowInvalid):
+            column = PackedText(pa.chunked_array([taken(self.packed, places)]))
+            return column.places, column.pool
+        return super().among(places)
+
     def joined(self, chosen: Bools) -> str:
         some = self.packed if chosen.all() else taken(self.packed, np.flatnonzero(chosen))
         ended = compute.binary_replace_slice(some, 1 << 30, 1 << 30, "\0", memory_pool=MEMORY)

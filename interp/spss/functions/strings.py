@@ -3,7 +3,7 @@
 import math
 import unicodedata
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any, AnyStr
 
 import numpy as np
@@ -97,32 +97,36 @@ def _upper(text: str) -> str:
     return upper if same else "".join(c.upper() if len(c.upper()) == 1 else c for c in text)
 
 
-def _packed_index(kernels: Any, strings: Any, needle: Any, *size: Any) -> Any:
-    return None if size else kernels.position(kernels.in_ascii(strings), needle)
+def _packed_index(in_bytes: bool, kernels: Any, strings: Any, needle: Any, *size: Any) -> Any:
+    position = kernels.position if in_bytes else kernels.letter_position
+    return None if size else position(strings, needle)
 
 
-def _packed_rindex(kernels: Any, strings: Any, needle: Any, *size: Any) -> Any:
+def _packed_rindex(in_bytes: bool, kernels: Any, strings: Any, needle: Any, *size: Any) -> Any:
+    strings = kernels.in_ascii(strings) if in_bytes else strings
     return None if size else kernels.last_position(strings, needle)
 
 
 def _packed_pad(side: str) -> Callable[..., Any]:
-    def packed(kernels: Any, strings: Any, length: Any, pad: Any = " ") -> Any:
+    def packed(in_bytes: bool, kernels: Any, strings: Any, length: Any, pad: Any = " ") -> Any:
         is_ascii = isinstance(pad, str) and pad.isascii()
-        return kernels.padded(kernels.in_ascii(strings), side, length, pad) if is_ascii else None
+        strings = kernels.in_ascii(strings) if in_bytes else strings
+        return kernels.padded(strings, side, length, pad) if is_ascii else None
 
     return packed
 
 
-def _packed_substring(kernels: Any, strings: Any, start: Any, length: Any = LONGEST_STRING) -> Any:
+def _packed_substring(
+    in_bytes: bool, kernels: Any, strings: Any, start: Any, length: Any = LONGEST_STRING
+) -> Any:
     fits = (start >= 1) & (length >= 1)
-    return kernels.sliced(
-        strings, np.where(fits, np.trunc(start) - 1, 0), np.where(fits, length, 0)
-    )
+    part = strings, np.where(fits, np.trunc(start) - 1, 0), np.where(fits, length, 0)
+    return kernels.sliced_bytes(*part, True) if in_bytes else kernels.sliced(*part)
 
 
 def _packed_cut(kernels: Any, strings: Any, width: int) -> Any:
     fits = kernels.lengths(strings).max() <= width
-    return strings if fits else kernels.sliced(strings, 0, width)
+    return strings if fits else kernels.sliced_bytes(strings, 0, width, True)
 
 
 def _packed_replace(kernels: Any, strings: Any, old: Any, new: Any, *times: Any) -> Any:
@@ -156,13 +160,18 @@ _COUNTING: dict[str, tuple[Callable[..., Any], str, Kind, Any]] = {
     "SUBSTR": (_substring, "snn?", TEXT, _packed_substring),
 }
 FUNCTIONS: dict[str, Overloads] = {
-    **{name: each(_in_bytes(entry[0]), *entry[1:]) for name, entry in _COUNTING.items()},
-    **{f"CHAR.{name}": each(*entry) for name, entry in _COUNTING.items()},
+    **{
+        prefix + name: each(
+            compute if prefix else _in_bytes(compute), takes, gives, partial(packed, not prefix)
+        )
+        for name, (compute, takes, gives, packed) in _COUNTING.items()
+        for prefix in ("", "CHAR.")
+    },
     "CHAR.LENGTH": each(
         lambda text: float(len(text.rstrip(" "))),
         "s",
         NUMBER,
-        lambda k, s: k.lengths(k.trimmed(k.in_ascii(s), "r")),
+        lambda k, s: k.letter_counts(k.trimmed(s, "r")),
     ),
     "CHAR.MBLEN": each(_bytes_at, "sn", NUMBER),
     "CONCAT": each(

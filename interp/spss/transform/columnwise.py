@@ -8,7 +8,7 @@ import numpy as np
 from interp import parallel
 from interp.arrays import ALL, Array, Bools, Rows, places_of, texts
 from interp.data.blocks import in_block
-from interp.data.columns import BLOCK_ROWS
+from interp.data.columns import BLOCK_ROWS, TextColumn
 from interp.data.evaluate import evaluate, evaluate_text, stretches
 from interp.data.expression import TEXT, Constant, Node, has_text, is_sequential
 from interp.spss.formats import held
@@ -141,11 +141,12 @@ class _Runner:
         return self.value(node, rows).astype(np.float64)
 
     def _assign_element(self, step: AssignElement, rows: Rows) -> None:
-        values = np.array(self.value(step.value, rows))
+        is_text, frame = step.value.kind == TEXT, self.store.frame(rows)
+        values = evaluate_text(step.value, frame) if is_text else self._copy(step.value, rows)
         for place, where in picked(self._copy(step.index, rows), len(step.targets)):
-            part = values[where]
-            if step.widths:
-                part = texts([held(text, step.widths[place]) for text in part])
+            part = values.take(where) if isinstance(values, TextColumn) else values[where]
+            if step.widths and isinstance(part, TextColumn):
+                part = texts([held(text, step.widths[place]) for text in part.values()])
             self.store.write(step.targets[place], _some(rows, where), part)
 
     def _loop(self, loop: Loop, entering: Rows) -> None:

@@ -41,7 +41,9 @@ class AssignEach:
 
 @dataclass(frozen=True, eq=False)
 class AssignElement:
-    """An index that is missing or out of range assigns nothing. `widths` are those of strings."""
+    """An index that is missing or out of range assigns nothing. `widths` are those of strings that
+    the value has still to be cut to.
+    """
 
     targets: tuple[Name, ...]
     index: Node

@@ -93,12 +93,14 @@ def _substr(text: str, start: float, count: float) -> str:
     return raw[cut(len(raw), start, count)].decode(errors="replace")
 
 
-def packed_substr(kernels: Any, strings: Any, start: Any, count: Any) -> Any:
-    if (lengths := kernels.lengths(strings)) is None:
+def packed_substr(
+    kernels: Any, strings: Any, start: Any, count: Any, in_bytes: bool = False
+) -> Any:
+    if (lengths := (kernels.lengths if in_bytes else kernels.letter_counts)(strings)) is None:
         return None
     first = np.trunc(start) + np.where(start > 0, -1, lengths)
     is_empty = ~(np.abs(start) >= 1) | ~(first >= 0) | (count < 1)
-    return kernels.sliced(
+    return (kernels.sliced_bytes if in_bytes else kernels.sliced)(
         strings, np.where(is_empty, lengths, first), np.fmax(np.fmin(count, 2**31), 0)
     )
 
@@ -219,12 +221,12 @@ FUNCTIONS: Functions = {
     "strrpos": to_number(
         lambda s, part: s.encode().rfind(part.encode()) + 1 if s else 0,
         "ss",
-        lambda k, *both: k.last_position(*both),
+        lambda k, s, part: k.last_position(k.in_ascii(s), part),
     ),
     "strtoname": to_text(lambda s, p=1: to_name(s.encode().decode("latin-1"), p), "sn?"),
     "subinstr": to_text(subinstr, "sssn", lambda k, *given: k.replaced(*given)),
     "subinword": to_text(subinword, "sssn"),
-    "substr": to_text(_substr, "snn", packed_substr),
+    "substr": to_text(_substr, "snn", partial(packed_substr, in_bytes=True)),
     "word": to_text(lambda s, n: nth(_words(s), n), "sn", lambda k, *both: k.word(*both)),
     "wordcount": to_number(lambda s: len(_words(s)), packed=lambda k, s: k.word_counts(s)),
 }

@@ -90,7 +90,7 @@ def _packed_case(case: str) -> Any:
 
 
 def _packed_position(kernels: Any, strings: Any, part: Any, *start: Any) -> Any:
-    return None if start else kernels.position(kernels.in_ascii(strings), part)
+    return None if start else kernels.letter_position(strings, part)
 
 
 FUNCTIONS: Functions = {

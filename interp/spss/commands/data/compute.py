@@ -83,6 +83,8 @@ def _assigning(assignment: Assignment, ctx: SpssContext) -> steps.Step:
     value = binder.bind(right)
     checked(first, value, right.span)
     widths = tuple(formats.width_of(ctx.data[name]) for name in members if first.is_text)
+    if len(set(widths)) == 1:
+        value, widths = apply(strings.holding(widths[0]), [value]), ()
     index = binder.number(left.arguments[0])
     return steps.AssignElement(tuple(map(steps.Name, members)), index, value, widths)
 
