@@ -48,8 +48,9 @@ def test_more_value_labels_than_pyreadstat_takes(script, tmp_path):
 
 
 def test_labels_that_are_kept_from_pyreadstat_read_as_it_would(tmp_path, monkeypatch):
-    monkeypatch.setattr(sav_structure, "_MANY_LABELS", 1)
+    monkeypatch.setattr(sav_structure, "_MANY_LABELS", 30)
     labels = {"x": {1.5: "é" * 9, -2: "b"}, "y": {3: "alone"}, "s": {"a": "Ay", "é": "Ee"}}
-    frame = pd.DataFrame({"x": [1.5], "y": [3.0], "s": ["ab"]})
+    labels["longer_name"] = {"twelve bytes": "Twelve", "é": "Ee"}
+    frame = pd.DataFrame({"x": [1.5], "y": [3.0], "s": ["ab"], "longer_name": ["twelve bytes"]})
     pyreadstat.write_sav(frame, tmp_path / "a.sav", variable_value_labels=labels)
     assert {each.name: each.value_labels for each in read_sav(tmp_path / "a.sav")} == labels

@@ -96,7 +96,7 @@ def _read(path: Path, encoding: str | None) -> Dataset:
             attributes=own,
             alignment=layout.ALIGNMENTS[side] if 0 <= side <= 2 else "",
             **_formats(column, width, records[0]),
-            **_described(name, meta, file.many_labels(records[0]), text),
+            **_described(name, meta, file.own_labels(name.encode(_BYTES), records[0]), text),
         )
         if records[0].slot == weight - 1 and not width:
             weighted_by = variable.name

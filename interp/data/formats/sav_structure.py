@@ -6,15 +6,16 @@ import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from io import BytesIO
-from typing import Any, NamedTuple
+from itertools import islice, pairwise
+from typing import Any
 
 import numpy as np
 
 from interp.data.formats import sav_layout as layout
 from interp.syntax.encoding import detect
 
-# pyreadstat refuses some 250,000 labels of one variable, as AUTORECODE of an identifier may make.
-_MANY_LABELS = 100_000
+# In bytes. pyreadstat may refuse more value labels, such as AUTORECODE makes of an identifier.
+_MANY_LABELS = 1 << 21
 _CODE_PAGES = {65001: "utf-8", 936: "gb18030", 28591: "cp1252", 51949: "euc-kr"}
 _SUPERSETS = {"gbk": "gb18030", "gb2312": "gb18030", "ascii": "cp1252", "big5": "cp950"}
 
@@ -30,16 +31,6 @@ class Record:
     write_format: int
 
 
-class _Labels(NamedTuple):
-    """Value labels that are kept from pyreadstat, and where they stand in the file."""
-
-    start: int
-    stop: int
-    # Of their variables, counted from 1.
-    slots: tuple[int, ...]
-    texts: dict[bytes, bytes]
-
-
 @dataclass
 class Structure:
     content: memoryview
@@ -48,7 +39,9 @@ class Structure:
     slots: int = 0
     records: list[Record] = field(default_factory=list)
     extensions: dict[int, bytes] = field(default_factory=dict)
-    labels: list[_Labels] = field(default_factory=list)
+    # By a variable's slot from 1, or a long string's name. Then where their records start and end.
+    _own_labels: dict[int | bytes, dict[bytes, bytes]] = field(default_factory=dict)
+    _hidden: list[int] = field(default_factory=list)
 
     def take(self, pattern: str) -> tuple[Any, ...]:
         values = struct.unpack_from(self.order + pattern, self.content, self.place)
@@ -73,6 +66,9 @@ class Structure:
                 self.skip(count * (4 if kind == 4 else 80))
             elif kind == 7:
                 size, items = self.take("2I")
+                if count == layout.LONG_LABELS and size * items > _MANY_LABELS:
+                    self._long_labels(size * items)
+                    continue
                 earlier = self.extensions.get(count, b"")
                 self.extensions[count] = earlier + self.skip(size * items).tobytes()
             elif kind == 999:
@@ -93,26 +89,31 @@ class Structure:
         for _ in range(count):
             value, size = self.take("8sB")
             texts[value] = self.skip((size + 8) // 8 * 8 - 1)[:size].tobytes()
-        if count > _MANY_LABELS:
-            slots = self.take(f"{self.take('4xI')[0]}i")
-            self.labels.append(_Labels(start, self.place, slots, texts))
+        if self.place - start > _MANY_LABELS:
+            self._own_labels |= dict.fromkeys(self.take(f"{self.take('4xI')[0]}i"), texts)
+            self._hidden += start, self.place
+
+    def _long_labels(self, size: int) -> None:
+        def counted() -> bytes:
+            return self.skip(self.take("I")[0]).tobytes()
+
+        start, stop = self.place - 16, self.place + size
+        while self.place < stop:
+            name, (count,) = counted(), self.take("4xI")
+            self._own_labels[name] = {counted(): counted() for _ in range(count)}
+        self._hidden += start, self.place
 
     def dictionary(self) -> BytesIO:
         """All that pyreadstat is to read."""
-        edges = [0, *(edge for each in self.labels for edge in each[:2]), self.place]
-        return BytesIO(
-            b"".join(
-                self.content[slice(*part)] for part in zip(edges[::2], edges[1::2], strict=True)
-            )
-        )
+        parts = islice(pairwise([0, *self._hidden, self.place]), 0, None, 2)
+        return BytesIO(b"".join(self.content[start:stop] for start, stop in parts))
 
-    def many_labels(self, record: Record) -> dict[Any, bytes]:
-        return {
-            value if record.width else struct.unpack(f"{self.order}d", value)[0]: label
-            for each in self.labels
-            if record.slot + 1 in each.slots
-            for value, label in each.texts.items()
-        }
+    def own_labels(self, name: bytes, record: Record) -> dict[Any, bytes]:
+        """The value labels that are kept from it."""
+        labels = self._own_labels.get(name) or self._own_labels.get(record.slot + 1, {})
+        if record.width:
+            return labels
+        return {struct.unpack(f"{self.order}d", value)[0]: text for value, text in labels.items()}
 
     def integers(self, subtype: int) -> list[int]:
         return list(np.frombuffer(self.extensions.get(subtype, b""), f"{self.order}i4").tolist())
