@@ -28,7 +28,7 @@ from interp.data.formats.packed import (
 )
 from interp.numbering import distinct
 
-# Patterns that mean the same to Arrow's engine as to ours, on lines of ASCII.
+# Patterns that mean the same to Arrow's engine as to ours, on single lines.
 _COMMON_PATTERN = re.compile(r"(?:[^\\{(]|\((?![?*])|\{\d+,?\d*\}|\\[^\w\s]|\\[dw])*", re.ASCII)
 # The highest digit in each place of a time, and the seconds that each of those places counts.
 _LATEST, _MIDNIGHT = " 29:59:59", "00:00:00"
@@ -306,8 +306,10 @@ def substituted(strings: Any, pattern: str, new: str, only_first: bool) -> Any:
 
 
 def _is_common(strings: Any, pattern: str) -> bool:
-    is_known = pattern.isascii() and _COMMON_PATTERN.fullmatch(pattern) and "[:" not in pattern
-    return bool(is_known) and in_ascii(strings) is not None and ord("\n") not in _letters(strings)
+    if not _COMMON_PATTERN.fullmatch(pattern) or "[:" in pattern or ord("\n") in _letters(strings):
+        return False
+    # To Arrow only ASCII has digits and letters.
+    return not re.search(r"\\[dw]", pattern) or in_ascii(strings) is not None
 
 
 def _each(strings: Any, read: Callable[[str], float]) -> Floats:

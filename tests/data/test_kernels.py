@@ -33,6 +33,11 @@ STATA = [
     'strpos(s, t) + strpos(s, "")',
     'subinstr(s, "a", "--", .) + subinstr(t, " ", "", 1) + subinstr(s, "b", "", k)',
     *(f'regexm(s, "{p}")' for p in ("^[ab]+ ", r"\d$", "(a|B){2}", r"(a)\1", "[[:upper:]]", "a++")),
+    *(
+        f'ustrregexra(s, "{p}", "-") + regexr(s, "{p}", "-")'
+        for p in ("[é-中]", "a.", r"\w", r"\é")
+    ),
+    'regexm(s, "^.{3}$") + 2 * ustrregexm(s, "[^é]😀")',
     "length(s) + k",
     *(f"ustr{name}(s)" for name in ("upper", "lower", "trim", "ltrim", "rtrim", "len", "reverse")),
     'usubstr(s, k, n) + ustrleft(t, k) + usubinstr(s, "a", "é", 2) + reverse(t)',

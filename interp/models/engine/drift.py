@@ -8,7 +8,7 @@ from interp.arrays import Floats
 from interp.models.engine.optimize import Derivatives, Optimum
 
 # A coefficient this small beside its standard error is next to 0, or else the likelihood is flat.
-_FLAT = 1e-4
+_FLAT = 1e-5
 # A smaller share of a combination is rounding.
 _SLIGHT = 1e-4
 
