@@ -110,6 +110,18 @@ def test_a_prediction_by_lincom_is_the_same_wherever_the_years_start(script, lin
     assert found[1] == pytest.approx(found[0], rel=1e-6)
 
 
+@pytest.mark.parametrize("rows", [240, 20_000])
+@pytest.mark.parametrize("test", ["hausman", "suest"])
+def test_the_tests_of_iia_are_the_same_wherever_the_years_start(script, test, rows):
+    data, found = cases(rows=rows), []
+    for first in (0, 2018):
+        script.load(data.assign(year=first + np.arange(rows) % 4))
+        script.stata(f"mlogit o c.year##c.year x\nmlogtest, {test}")
+        found.append(script.r(test).values[:, :2])
+    assert (found[1][:, 1] == 8).all()
+    assert_allclose(found[1], found[0], rtol=1e-3)
+
+
 def test_whites_test_keeps_the_cube_of_a_few_years(script):
     data = cases()
     since, x = np.arange(len(data)) % 4, data.x.to_numpy()

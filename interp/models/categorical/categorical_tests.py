@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
@@ -22,12 +23,15 @@ from interp.models.model import Equation, Model
 from interp.models.postestimation.hypotheses import Hausman, WaldTest, hausman, wald_test
 from interp.models.postestimation.joint import Fit, joint_variance
 from interp.models.postestimation.prediction import linear_predictors
+from interp.models.regression.specification import set_apart, slopes
 from interp.models.sample import Block, Sample
-from interp.stats.algebra import inverse
+from interp.stats.algebra import cholesky, inverse
 from interp.syntax.errors import CommandError
 
 # No refit of a model that has estimates needs more. One that does is running off to infinity.
 _RULE = StataRule(iterations=50)
+# The least share of an estimate's variance that the earlier ones should leave.
+_APART = 1e-5
 
 
 def _refit(model: Model, sample: Sample, y: Ints, *, for_loglik: bool = False) -> Estimates:
@@ -153,6 +157,23 @@ class Nominal:
     def _whole(self) -> Model:
         return self._model(self.family.base, [self.design] * len(self.family.others))
 
+    @cached_property
+    def _steady(self) -> "Nominal | None":
+        """The same fit in other columns, if its own are too nearly collinear for a difference of
+        variances to keep its rank. The tests that compare whole fits do not depend on the columns.
+        """
+        design, active = self.design, self._whole.active
+        if (
+            design.constant is None
+            or cholesky(self.variance[np.ix_(active, active)], _APART)[1].all()
+        ):
+            return None
+        apart = replace(
+            self, design=Design((*set_apart(slopes(design), self.sample), DesignColumn()))
+        )
+        estimates = _refit(apart._whole, self.sample, self.y)
+        return replace(apart, b=estimates.b, variance=estimates.variance)
+
     def _without(self, omitted: int) -> tuple[Estimates, Fit, Floats]:
         """The fit to the rows of the other outcomes, and what takes `b` to its active estimates."""
         kept = [outcome for outcome in range(self.family.outcomes) if outcome != omitted]
@@ -166,18 +187,20 @@ class Nominal:
 
     def hausman_mcfadden(self, omitted: int) -> Hausman:
         """The test that leaving out an outcome changes no other's odds."""
-        partial, _, picks = self._without(omitted)
+        whole = self._steady or self
+        partial, _, picks = whole._without(omitted)
         active = partial.model.active
-        gap = partial.variance[np.ix_(active, active)] - picks @ self.variance @ picks.T
-        return hausman(partial.b[active] - picks @ self.b, gap)
+        gap = partial.variance[np.ix_(active, active)] - picks @ whole.variance @ picks.T
+        return hausman(partial.b[active] - picks @ whole.b, gap)
 
     def robust_hausman(self, omitted: int) -> WaldTest:
         """The same test, with a joint sandwich for the variance of the differences."""
-        _, partial, picks = self._without(omitted)
-        fits = [partial, Fit(self._whole, self.b, self.sample, self.y)]
+        whole = self._steady or self
+        _, partial, picks = whole._without(omitted)
+        fits = [partial, Fit(whole._whole, whole.b, self.sample, self.y)]
         gaps = np.hstack([np.eye(len(partial.b))[partial.model.active], -picks])
         variance = joint_variance(fits, self.sample, Sandwich())
-        return wald_test(gaps @ np.append(partial.b, self.b), gaps @ variance @ gaps.T)
+        return wald_test(gaps @ np.append(partial.b, whole.b), gaps @ variance @ gaps.T)
 
     def small_hsiao(self, first: Bools) -> Iterator[SmallHsiao]:
         """Without each outcome in turn. `first` marks one of two random halves of the rows."""

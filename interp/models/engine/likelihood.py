@@ -65,6 +65,8 @@ class Likelihood:
         """
         equations, sample = self.model.equations, self.sample
         designs = [equation.design for equation in equations]
+        if not all(design.is_stored for design in designs):
+            return None
         names = [name for design in designs for name in design.read]
         names += [equation.offset.name for equation in equations if equation.offset]
         patterns = collapsed(sample, names, self.y) or in_runs(sample, designs, names, self.y)

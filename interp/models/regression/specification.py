@@ -90,7 +90,7 @@ def reset(
     return auxiliary(residuals, [*slopes(design), *powers], sample).f_against(own.residual, own.df)
 
 
-def _set_apart(columns: Sequence[DesignColumn], sample: Sample) -> list[DesignColumn]:
+def set_apart(columns: Sequence[DesignColumn], sample: Sample) -> list[DesignColumn]:
     """Columns that span the same space beside a constant, and whose products are not nearly
     collinear. They are centred, and one that earlier ones all but predict is what they leave of it.
     """
@@ -119,7 +119,7 @@ def information_matrix_test(
     plain = slopes(design)
     if len(plain) ** 2 > 2 * _MOST_PRODUCTS:
         raise CommandError("too many predictors to regress on all their products", 103)
-    linear = _set_apart(plain, sample)
+    linear = set_apart(plain, sample)
     pairs = combinations_with_replacement(linear, 2)
     quadratic = [DesignColumn(a.term + b.term, (0, 0)) for a, b in pairs]
     e = residuals / np.sqrt(np.average(residuals**2, weights=sample.weights))
