@@ -60,6 +60,16 @@ def test_saved_variables_and_robust_errors(script):
     assert power == approx(stats.ncf.sf(stats.f.isf(0.05, df, 56), df, 56, f * df))
 
 
+@pytest.mark.parametrize("squares", ["year square x", "year x /DESIGN=a year year*year x"])
+def test_whites_test_with_a_few_years_and_their_squares(script, squares):
+    since = DATA.index.to_numpy() % 7
+    data = DATA.assign(since=since, year=2018 + since, square=(2018 + since) ** 2)
+    script.load(data).spss(f"UNIANOVA y BY a WITH {squares} /PRINT WHITE.")
+    fit = smf.ols("y ~ C(a) + since + I(since**2) + x", data).fit()
+    found = script.row("White Test for Heteroskedasticity")
+    assert found[::2] == approx(het_white(fit.resid, fit.model.exog)[:2])
+
+
 def test_a_random_factor_is_tested_against_the_interaction(script):
     data = DATA.assign(a=DATA.index % 3, b=DATA.index % 4)
     script.load(data).spss("UNIANOVA y BY a b /RANDOM=b.")

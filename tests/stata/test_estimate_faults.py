@@ -122,6 +122,24 @@ def test_the_tests_of_iia_are_the_same_wherever_the_years_start(script, test, ro
     assert_allclose(found[1], found[0], rtol=1e-3)
 
 
+def test_varlmar_is_the_same_wherever_the_years_start(script):
+    data, found = cases(), []
+    for first in (0, 2018):
+        year = first + np.arange(len(data)) % 4
+        script.load(data.assign(year=year, square=year**2, time=np.arange(len(data))))
+        script.stata("tsset time\nvar y x, exog(year square)\nvarlmar")
+        found.append(script.r("lm").values[:, 0])
+    assert_allclose(*found, rtol=1e-5)
+
+
+@pytest.mark.parametrize("line", ["xtpoisson c {}, fe i(id)", "clogit d {}, group(id)", "stcox {}"])
+def test_a_few_years_and_their_squares_have_finite_estimates(script, line):
+    data = cases()
+    script.load(data.assign(year=2018 + np.arange(len(data)) % 4))
+    script.stata("stset pos, failure(d)\n" + line.format("c.year##c.year x"))
+    assert "finite" not in script.text
+
+
 def test_whites_test_keeps_the_cube_of_a_few_years(script):
     data = cases()
     since, x = np.arange(len(data)) % 4, data.x.to_numpy()

@@ -203,6 +203,17 @@ def test_as_plm_aer_and_systemfit_give_them_in_r(loaded, command, b, errors):
     assert figures(loaded)[:, :2] == approx(np.array([b, errors]), rel=1e-6)
 
 
+def test_the_model_test_of_xtivreg_with_fixed_effects_takes_in_the_constant(loaded):
+    loaded.stata("xtivreg y2 z (x = iv1 iv2), fe i(p)")
+    columns = D[["y2", "x", "z", "iv1", "iv2"]]
+    within = columns - columns.groupby(D.p).transform("mean") + columns.mean()
+    x, z = (sm.add_constant(within[names]) for names in (["x", "z"], ["z", "iv1", "iv2"]))
+    first = sm.OLS(x, z).fit().fittedvalues.to_numpy()
+    b = sm.OLS(within.y2, first).fit().params.to_numpy()
+    variance = np.square(within.y2 - x @ b).sum() / (240 - 30 - 2)
+    assert loaded.e("chi2") == approx(np.square(first @ b).sum() / variance)
+
+
 def test_an_overdifferenced_series_ends_at_the_edge(loaded):
     loaded.stata("tsset time\narima y, arima(1,1,1) noconstant\nestat summarize")
     fit = sm.tsa.SARIMAX(np.diff(D.y), order=(1, 0, 1)).fit(disp=0)

@@ -7,6 +7,7 @@ import numpy as np
 from interp.arrays import Array, Bools, Floats
 from interp.models.engine import products
 from interp.models.engine.likelihood import CERTAIN, Likelihood
+from interp.models.engine.stream import Stream
 from interp.models.fit import Estimates
 from interp.models.sample import Block, Sample
 
@@ -37,9 +38,18 @@ def _is_still(likelihood: Likelihood, step: Floats) -> bool:
     return True
 
 
-def runs_off(drift: Floats, reach: Floats) -> Bools:
-    """For each coefficient, given how far its column strays."""
-    return np.asarray(np.abs(drift) * reach > 0.01)
+def runs_off(drift: Floats, reach: Floats, move: float = np.inf) -> Bools:
+    """For each coefficient, given how far its column strays. `move` is how far the whole drift
+    takes the predictor, in which the moves of nearly collinear columns cancel.
+    """
+    return np.asarray((np.abs(drift) * reach > 0.01) & (move > _MOVING))
+
+
+def runs_off_in(x: Stream, drift: Floats) -> Bools:
+    """For the coefficients of these columns."""
+    reach = x.ranges()
+    move = np.ptp(x.times(drift)) if runs_off(drift, reach).any() else 0
+    return runs_off(drift, reach, move)
 
 
 def divergence(estimates: Estimates, sample: Sample, y: Array, unit: float = 1) -> Divergence:

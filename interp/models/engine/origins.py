@@ -59,7 +59,8 @@ def recentred(design: Design, sample: Sample) -> tuple[Sample, Floats] | None:
     original columns. None if there is none to move. The factors must have no coding.
     """
     moved, back = [], None
-    for name in dict.fromkeys(n for term in design.terms for n in covariate_names(term)):
+    stored = (part for term in design.terms for part in term if type(part) is Covariate)
+    for name in dict.fromkeys(part.name for part in stored):
         values, variable = sample.floats(name), sample.data[name]
         low, high = values.min(), values.max()
         middle = (low + high) / 2

@@ -171,7 +171,11 @@ class Stream:
         outcome, and the cross-products of the residuals.
         """
         columns, outcomes = np.split(self.beside(y).triangle(), [self.count], axis=1)
-        b = np.linalg.lstsq(columns, outcomes, rcond=np.finfo(float).eps * self.size)[0]
+        # At one length, or a column in small units would count as collinear.
+        lengths = np.linalg.norm(columns, axis=0)
+        lengths[lengths == 0] = 1
+        rounding = np.finfo(float).eps * self.size
+        b = np.linalg.lstsq(columns / lengths, outcomes, rcond=rounding)[0] / lengths[:, None]
         left = outcomes - columns @ b
         return b.T, left.T @ left
 

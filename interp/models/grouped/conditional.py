@@ -189,7 +189,12 @@ class ConditionalLikelihood(Likelihood):
         """At the last `derivatives`. Only their totals over whole groups mean anything."""
         return RowScores(self.layouts, lambda b: (self.matrices(b), [self._residuals[b.span]]))
 
-    def reach(self) -> Floats:
-        """How far each column strays from its group's mean."""
-        spreads = [np.abs(self._columns(places)[0]).max(axis=(1, 2)) for places in self._batches]
-        return np.asarray(np.max(spreads, axis=0))
+    def reach(self, step: Floats) -> tuple[Floats, float]:
+        """How far each column strays from its group's mean, and how far this mix of them does."""
+
+        def of_batch(places: Ints) -> Floats:
+            x = self._columns(places)[0]
+            return np.append(np.abs(x).max(axis=(1, 2)), np.abs(np.tensordot(step, x, 1)).max())
+
+        found = np.max(list(parallel.each(of_batch, self._batches)), axis=0)
+        return found[:-1], float(found[-1])

@@ -56,8 +56,8 @@ def conditional_logit(args: Args, group: list[str]) -> None:
     )
     maximum.show_log(problem, estimates.log)
     assert estimates.drift is not None
-    runaway = model.active & (estimates.errors == 0)
-    runaway[model.active] |= runs_off(estimates.drift[model.active], likelihood.reach())
+    runaway, drift = model.active & (estimates.errors == 0), estimates.drift[model.active]
+    runaway[model.active] |= runs_off(drift, *likelihood.reach(drift))
     notes = doubts.runaway_notes(runaway, problem, estimates)
     title = "Conditional (fixed-effects) logistic regression"
     values = maximum.results(problem, estimates, title, null) | own | {"group": group[0]}

@@ -8,7 +8,7 @@ import numpy as np
 from interp.arrays import Floats
 from interp.models.centred import Centred
 from interp.models.engine.drift import drift_at
-from interp.models.engine.existence import runs_off
+from interp.models.engine.existence import runs_off_in
 from interp.models.engine.optimize import StataRule, maximize
 from interp.models.engine.stream import Stream
 from interp.models.family import Family
@@ -80,7 +80,7 @@ def maximized(
     )
     estimates = replace(estimates, log=optimum.log, converged=optimum.converged)
     runaway, drift = np.zeros(len(model.active), bool), drift_at(optimum, bread, turn)
-    runaway[np.flatnonzero(design.active)] = runs_off(drift[: x.count], x.ranges())
+    runaway[np.flatnonzero(design.active)] = runs_off_in(x, drift[: x.count])
     return Fit(estimates, doubts.runaway_notes(runaway, problem, estimates))
 
 

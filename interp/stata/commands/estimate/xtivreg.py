@@ -168,7 +168,7 @@ def xtivreg(args: Args, ctx: StataContext) -> None:
         values["r2_w"] = r2 if r2 >= 0 else np.nan
     if args["fe"] and not sandwich:
         # Stata's test of this model takes in the constant, though its degrees of freedom do not.
-        values["chi2"] = chi2 = wald(b, variance)[0]
+        values["chi2"] = chi2 = wald(np.linalg.solve(turn, b), variance)[0]
         values["p"] = chi2_tail(chi2, values["df_m"])
         # Wooldridge's (1990) test compares the second stages, with and without the effects.
         pooled = columns.fit(1, 1)

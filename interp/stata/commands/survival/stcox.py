@@ -8,7 +8,7 @@ from interp.models import cox
 from interp.models.design import Design
 from interp.models.engine import products
 from interp.models.engine.drift import drift_at
-from interp.models.engine.existence import runs_off
+from interp.models.engine.existence import runs_off_in
 from interp.models.engine.optimize import Derivatives, maximize
 from interp.models.engine.stream import Stream
 from interp.models.families.glm import POISSON
@@ -87,7 +87,7 @@ def stcox(args: Args, ctx: StataContext) -> None:
     model = Model(Index(POISSON, LOG, default="hr"), (Equation("", design),))
     b, variance = expanded(design, optimum.theta, variance)
     runaway, drift = np.zeros(len(b), bool), drift_at(optimum, bread, np.eye(len(bread)))
-    runaway[design.active] = runs_off(drift, likelihood.x.ranges())
+    runaway[design.active] = runs_off_in(likelihood.x, drift)
     converged = optimum.converged and (any(runaway) or likelihood.keeps_digits(optimum.theta))
     estimates = Estimates(model, b, variance, sample.n, optimum.at.value, optimum.log, converged)
     method = "efron" if efron else "breslow"

@@ -10,11 +10,12 @@ import numpy as np
 from interp.arrays import Floats, ratio
 from interp.data.columns import NumberColumn
 from interp.data.dataset import Variable
-from interp.models.design import Covariate, Factor, Term
+from interp.models.design import Covariate, DesignColumn, Factor, Term
 from interp.models.engine.matrices import Matrix
 from interp.models.regression.anova import LinearModel
 from interp.models.regression.basis import Basis
 from interp.models.regression.influence import Influence, over_rows
+from interp.models.regression.specification import set_apart
 from interp.models.sample import Block, Sample
 from interp.output.table import Table
 from interp.spss import design, names
@@ -144,8 +145,13 @@ def robust_errors(analysis: Analysis, method: str) -> Floats:
     return np.asarray(np.sqrt(((model.root @ meat) * model.root).sum(axis=1)))
 
 
-def _second_order(terms: Sequence[Term]) -> list[Term]:
+def _second_order(terms: Sequence[Term], sample: Sample) -> list[Term]:
     """The terms and all their products, in which a factor counts once."""
+    crossed = {part.name for term in terms if len(term) > 1 for part in term}
+    plain = [t for t in terms if t and not isinstance(t[0], Factor) and t[0].name not in crossed]
+    # Products of nearly collinear covariates, such as years and their squares, would be lost.
+    apart = set_apart([DesignColumn(term, (0,)) for term in plain], sample)
+    terms = [*(term for term in terms if term not in plain), *(column.term for column in apart)]
     found: dict[tuple[str, ...], Term] = {}
     for first, second in combinations_with_replacement([(), *terms], 2):
         term = first + tuple(p for p in second if not (isinstance(p, Factor) and p in first))
@@ -171,7 +177,7 @@ def heteroskedasticity(analysis: Analysis, args: Args) -> Iterator[Table]:
         note = f"Predicted values from design: {' + '.join(analysis.terms)}"
         if keyword == "WHITE":
             terms, note = (
-                _second_order(analysis.model.design.terms),
+                _second_order(analysis.model.design.terms, sample),
                 "Design: the effects and their products",
             )
         elif given := args.get(f"{keyword}DESIGN"):
