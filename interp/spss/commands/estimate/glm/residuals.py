@@ -12,6 +12,7 @@ from interp.data.columns import NumberColumn
 from interp.data.dataset import Variable
 from interp.models.design import Covariate, DesignColumn, Factor, Term
 from interp.models.engine.matrices import Matrix
+from interp.models.engine.origins import recentred
 from interp.models.regression.anova import LinearModel
 from interp.models.regression.basis import Basis
 from interp.models.regression.influence import Influence, over_rows
@@ -186,7 +187,9 @@ def heteroskedasticity(analysis: Analysis, args: Args) -> Iterator[Table]:
             )
             terms = list(map(analysis.predictors.term, effects))
             note = f"Design: {' + '.join(['Intercept', *(effect.name() for effect in effects)])}"
-        model = LinearModel.at_any_origin(terms, extended, [" squares"], True, extended.n)
+        # What the terms explain does not depend on the covariates' origins.
+        near = recentred(design.design_of(filter(None, terms)), extended)
+        model = LinearModel.of(terms, near[0] if near else extended, [" squares"])
         table = Table(f"{HETEROSKEDASTICITY[keyword]} for Heteroskedasticity", test_columns())
         table.notes = (*analysis.subtitle, _CONSTANT_VARIANCE, note)
         explained, test = model.explained, model.explained.against(model.error)
