@@ -314,6 +314,13 @@ def test_intraclass_correlations(script, model, single, average):
     assert script.row("Reliability Statistics") == approx([0.909, 4], abs=5e-4)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_shares_of_a_whole_have_no_alpha(script, seed):
+    shares = np.random.default_rng(seed).dirichlet([1, 2, 3], 20)
+    script.load(dict(zip("abc", shares.T, strict=True))).spss("RELIABILITY a b c.")
+    assert np.isnan(script.row("Reliability Statistics")[0])
+
+
 def test_principal_axes(script):
     script.load(JUDGES).spss("FACTOR j1 TO j4 /CRITERIA=FACTORS(1) /EXTRACTION=PAF.")
     found = [row.cells[0] for row in script.tables("Factor Matrix")[0].rows]

@@ -25,6 +25,11 @@ def alpha(count: int, item_variances: Figures, scale_variance: Figures) -> Figur
     return ratio(count, count - 1) * (1 - ratio(item_variances, scale_variance))
 
 
+def _above_rounding(variance: Figures, item_variances: float) -> Floats:
+    """Items such as shares or ranks have a constant sum, whose variance is only rounding."""
+    return np.where(variance <= 1e-13 * item_variances, 0, variance)
+
+
 class Intraclass(NamedTuple):
     value: float
     lower: float
@@ -50,7 +55,7 @@ class Scale:
 
     @property
     def variance(self) -> float:
-        return max(float(self.covariance.sum()), 0.0)
+        return float(_above_rounding(self.covariance.sum(), self.variances.sum()))
 
     @property
     def r(self) -> Floats:
@@ -62,13 +67,13 @@ class Scale:
 
     @property
     def standardized_alpha(self) -> float:
-        return float(alpha(len(self), len(self), self.r.sum()))
+        return float(alpha(len(self), len(self), _above_rounding(self.r.sum(), len(self))))
 
     @property
     def rest_variances(self) -> Floats:
         """Of the scale without each item."""
         rest = self.variance - 2 * self.covariance.sum(axis=0) + self.variances
-        return np.where(rest > 1e-13 * self.variances.sum(), rest, 0)
+        return _above_rounding(rest, self.variances.sum())
 
     @property
     def rest_correlations(self) -> Floats:
