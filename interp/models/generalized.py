@@ -32,6 +32,7 @@ Scale: TypeAlias = float | Literal["mle", "deviance", "pearson"]
 
 _STEP = 1e-4
 _ROUNDS = 60
+_FLAT = 1e-11
 
 
 def is_continuous(family: Family) -> bool:
@@ -277,7 +278,9 @@ class Generalized:
     def _restricted(
         self, functions: Floats, values: Floats, near: Floats | None = None
     ) -> Floats | None:
-        rule = replace(self.rule, iterations=max(self.rule.iterations, 100))
+        # Only the height is wanted, and a coefficient that runs off would never come to rest.
+        iterations, share = max(self.rule.iterations, 100), max(self.rule.share, _FLAT)
+        rule = replace(self.rule, iterations=iterations, share=share)
         return restricted(self._likelihood, self.fitted[0], functions, values, rule, near)
 
     def _loss(self, b: Floats | None) -> float:
@@ -300,9 +303,11 @@ class Generalized:
                 reached.append(b)
             return self._loss(b)
 
-        return profile_limits(
-            ratio, self.b[place], np.sqrt(plain[place, place] * self.scale), level
-        )
+        step = np.sqrt(plain[place, place] * self.scale)
+        if not np.diag(plain)[self.model.active].all():
+            # Estimates that have run off leave errors too small to lead to their finite limits.
+            step = max(step, abs(self.b[place]) / 2)
+        return profile_limits(ratio, self.b[place], step, level)
 
     def scale_interval(self, level: float) -> list[float]:
         """The profile interval of a scale estimated by maximum likelihood."""

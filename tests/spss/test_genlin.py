@@ -165,6 +165,24 @@ def test_a_separated_category_has_one_profile_limit(script, seed):
     held = glm("b ~ x", data, sm.families.Binomial(), offset=lower * (data.g == 0)).deviance
     assert held - best == approx(stats.chi2.ppf(0.95, 1), abs=1e-4)
     assert np.isnan(upper)
+    rest = data[data.g == 1]
+    for limit in script.row(ESTIMATES, "(Intercept)")[2:4]:
+        held = glm("b ~ x - 1", rest, sm.families.Binomial(), offset=limit + 0 * rest.x).deviance
+        assert held - best == approx(stats.chi2.ppf(0.95, 1), abs=1e-4)
+
+
+@pytest.mark.parametrize("empty", [0, 1])
+def test_a_category_of_zero_counts_has_one_profile_limit(script, empty):
+    g = np.arange(300) % 2
+    c = np.random.default_rng(empty).poisson(2, 300) * (g != empty)
+    script.load(g=g, c=c).spss(
+        "GENLIN c BY g /MODEL g DISTRIBUTION=POISSON /CRITERIA CITYPE=PROFILE."
+    )
+    limits = script.row(ESTIMATES, "[g=.00]")[2:4]
+    # Given the total, the empty group's count is binomial.
+    odds = np.expm1(stats.chi2.ppf(0.95, 1) / 2 / c.sum())
+    assert np.isnan(limits[empty])
+    assert limits[1 - empty] == approx(np.log(odds) * (1 - 2 * empty), abs=1e-4)
 
 
 @pytest.mark.filterwarnings("ignore")

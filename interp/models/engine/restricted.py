@@ -50,8 +50,10 @@ def restricted(
     errors = np.sqrt(np.diag(variance))[model.active]
     # A coefficient that has run off may have none left, and must still be free to move.
     errors[errors == 0] = 1
-    rows = functions[:, model.active] @ likelihood.transform * errors
-    basis = errors[:, None] * np.linalg.qr(rows.T, mode="complete")[0][:, len(rows) :]
+    rows = functions[:, model.active] @ likelihood.transform
+    basis = errors[:, None] * np.linalg.qr((rows * errors).T, mode="complete")[0][:, len(rows) :]
+    # A huge error magnifies rounding, by which a coefficient that runs off would move those held.
+    basis -= np.linalg.pinv(rows) @ (rows @ basis)
     subspace = Subspace(likelihood, starts[int(np.nanargmax(heights))], basis)
     try:
         optimum = maximize(subspace, np.zeros(basis.shape[1]), rule)
