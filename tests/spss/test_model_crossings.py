@@ -38,7 +38,7 @@ def test_a_time_of_day_keeps_its_interactions(script, cases, design, kind):
     assert script.row(title, "Error")[:2] == approx([whole.ssr, whole.df_resid])
     last = script.row(title, terms[-1].replace("*", " * "))
     assert last[:2] == approx([less.ssr - whole.ssr, 2], rel=1e-5)
-    assert script["PRE_1"] == approx(whole.fittedvalues, abs=0.01 if "t*t" in design else 1e-7)
+    assert script["PRE_1"] == approx(whole.fittedvalues, abs=1e-7)
 
 
 def test_a_cell_without_a_slope_gets_a_warning(script, cases):
@@ -47,11 +47,12 @@ def test_a_cell_without_a_slope_gets_a_warning(script, cases):
     assert "Left out: [a=.00] * t" in script.warnings
 
 
-def test_its_slopes_means_and_robust_errors(script, cases):
+@pytest.mark.parametrize(("term", "written"), [("", ""), ("t*t", "+ I(x**2)")])
+def test_its_slopes_means_and_robust_errors(script, cases, term, written):
     script.load(cases).spss(
-        "UNIANOVA v BY a WITH t /DESIGN=a t a*t /EMMEANS=TABLES(a) /ROBUST=HC3 /SAVE=LEVER."
+        f"UNIANOVA v BY a WITH t /DESIGN=a t a*t {term} /EMMEANS=TABLES(a) /ROBUST=HC3 /SAVE=LEVER."
     )
-    fit = smf.ols("v ~ C(a, Treatment(3)) * x", cases).fit(cov_type="HC3")
+    fit = smf.ols(f"v ~ C(a, Treatment(3)) * x {written}", cases).fit(cov_type="HC3")
     found = script.row("Parameter Estimates with Robust Standard Errors", "[a=1.00] * t")
     assert found[:2] == approx([fit.params.iloc[4], fit.bse.iloc[4]], rel=1e-6)
     mean = fit.predict(pd.DataFrame({"a": [1], "x": [cases.x.mean()]}))[0]

@@ -4,6 +4,7 @@ Centring a design's columns does not help their interactions: `a * x` stays all 
 of `a`. Centring the covariates themselves does, and changes only the model's parameters.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -54,14 +55,23 @@ def is_origin_free(design: Design) -> bool:
     return all(_derivative(design, name) is not None for name in names)
 
 
-def recentred(design: Design, sample: Sample) -> tuple[Sample, Floats] | None:
-    """The sample with such covariates centred, and the combinations of its columns that are the
-    original columns. None if there is none to move. The factors must have no coding.
+def moved(sample: Sample, origins: Mapping[str, float]) -> Sample:
+    """With these covariates measured from these origins."""
+    variables = [
+        replace(sample.data[name], column=NumberColumn.of(sample.spread(sample.floats(name) - at)))
+        for name, at in origins.items()
+    ]
+    return replace(sample, data=sample.data.with_variables(*variables)) if origins else sample
+
+
+def far_origins(design: Design, sample: Sample) -> tuple[dict[str, float], Floats | None]:
+    """The middles of such covariates, and the combinations of the moved design's columns that are
+    the original columns, if there is any to move. The factors must have no coding.
     """
-    moved, back = [], None
+    origins, back = {}, None
     stored = (part for term in design.terms for part in term if type(part) is Covariate)
     for name in dict.fromkeys(part.name for part in stored):
-        values, variable = sample.floats(name), sample.data[name]
+        values = sample.floats(name)
         low, high = values.min(), values.max()
         middle = (low + high) / 2
         if not 0 < _FAR * (high - low) < abs(middle):
@@ -70,12 +80,10 @@ def recentred(design: Design, sample: Sample) -> tuple[Sample, Floats] | None:
         slopes = _derivative(design, name)
         if slopes is None or abs(middle) > (high - low) * _TOO_FAR ** (1 / power):
             continue
-        moved.append(replace(variable, column=NumberColumn.of(sample.spread(values - middle))))
+        origins[name] = float(middle)
         # Taylor's series, which ends at the covariate's highest power.
         back = part = np.eye(len(slopes)) if back is None else back
         for order in range(1, power + 1):
             part = slopes @ part * middle / order
             back = back + part
-    if back is None:
-        return None
-    return replace(sample, data=sample.data.with_variables(*moved)), back
+    return origins, back

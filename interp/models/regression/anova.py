@@ -5,14 +5,14 @@ There may be several outcomes, and a sum of squares is then a matrix of cross-pr
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from interp.arrays import Bools, Floats, Ints, ratio
 from interp.models.design import Covariate, Design, DesignColumn, Factor, Term
-from interp.models.engine.origins import covariate_names, is_origin_free, recentred
+from interp.models.engine.origins import covariate_names, far_origins, is_origin_free, moved
 from interp.models.regression.linear import LeastSquares
 from interp.models.sample import Sample
 from interp.stats.algebra import COLLINEAR, independent, inverse
@@ -146,17 +146,19 @@ class LinearModel:
     error: Source
     # The same fit on the same basis, with the covariates that lie far from zero centred.
     near: "LinearModel | None" = None
+    # Of such a fit: where it measures those covariates from.
+    origins: Mapping[str, float] = field(default_factory=dict)
 
     @classmethod
     def at_any_origin(
         cls, terms: Sequence[Term], sample: Sample, names: Sequence[str], constant: bool, n: float
     ) -> "LinearModel":
         """Like `of`, but no interaction is lost because its covariate lies far from zero."""
-        found = recentred(_design(terms, constant), sample)
-        near = cls.of(terms, found[0] if found else sample, names, constant=constant, n=n)
-        if not found:
+        origins, back = far_origins(_design(terms, constant), sample)
+        near = cls.of(terms, moved(sample, origins), names, constant=constant, n=n)
+        if back is None:
             return near
-        kept, back = near.design.active, found[1]
+        kept = near.design.active
         # The original columns, in terms of the active ones that were fitted.
         original = back[kept] + near.aliases @ back[~kept]
         null = near._null_space
@@ -165,7 +167,8 @@ class LinearModel:
             return cls.of(terms, sample, names, constant=constant, n=n)
         root = np.zeros(near.root.shape)
         root[kept] = np.linalg.inv(original[:, kept]) @ near.root[kept]
-        return replace(near, columns=near.columns[:, kept] @ original, root=root, near=near)
+        columns = near.columns[:, kept] @ original
+        return replace(near, columns=columns, root=root, near=replace(near, origins=origins))
 
     @classmethod
     def of(
@@ -306,7 +309,7 @@ class LinearModel:
         rows = np.ones((len(self.design.columns), size))
         for row, column in zip(rows, self.design.columns, strict=True):
             for part, pick in zip(column.term, column.picks, strict=True):
-                row *= shares[part.name][..., pick]
+                row *= shares[part.name][..., pick] - self.origins.get(part.name, 0)
         return rows.T
 
     def expectation(self, basis: Floats, random: Term) -> float:

@@ -124,6 +124,11 @@ class Analysis:
             raise UnsupportedCaseError("SSTYPE(4) for a design with empty cells")
         return found
 
+    @cached_property
+    def near(self) -> "Analysis":
+        """With the model whose predictions keep their digits. Its parameters may be others."""
+        return replace(self, model=self.model.near) if self.model.near else self
+
     @property
     def within(self) -> Within:
         return self.request.within

@@ -38,7 +38,8 @@ def marginal_means(analysis: Analysis, args: Args) -> Iterator[Item]:
     for number, given in enumerate(requests, 1):
         items = [item for item in given.items("TABLES") if item.text.upper() != "OVERALL"]
         names = marginal.factor_names(analysis, items)
-        means = Means(analysis, names, held_at(args, given, marginal.covariate_means(analysis)))
+        covariates = held_at(args, given, marginal.covariate_means(analysis))
+        means = Means(analysis.near, names, covariates)
         title = " * ".join(map(analysis.title, names)) or "Grand Mean"
         title = f"{number}. {title}" if len(requests) > 1 else title
         if "COMPARE" not in given:

@@ -35,7 +35,7 @@ def plots(analysis: Analysis, given: Keywords) -> Iterator[Item]:
     for names in crossings:
         if len(names) > 3:
             raise CommandError("a profile plot has at most three factors")
-        means = Means(analysis, names, marginal.covariate_means(analysis))
+        means = Means(analysis.near, names, marginal.covariate_means(analysis))
         yield from (_profile(means, measure, given) for measure, _ in analysis.measures())
 
 

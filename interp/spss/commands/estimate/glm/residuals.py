@@ -12,7 +12,7 @@ from interp.data.columns import NumberColumn
 from interp.data.dataset import Variable
 from interp.models.design import Covariate, DesignColumn, Factor, Term
 from interp.models.engine.matrices import Matrix
-from interp.models.engine.origins import recentred
+from interp.models.engine.origins import far_origins, moved
 from interp.models.regression.anova import LinearModel
 from interp.models.regression.basis import Basis
 from interp.models.regression.influence import Influence, over_rows
@@ -50,9 +50,9 @@ class Residuals:
 
     @cached_property
     def predicted(self) -> Floats:
-        model = self.analysis.model
+        model = self.analysis.near.model
         b = model.b[model.design.active, self.number]
-        return over_rows(model.design, self.sample, lambda x: b @ x)
+        return over_rows(model.design, moved(self.sample, model.origins), lambda x: b @ x)
 
     @cached_property
     def residual(self) -> Floats:
@@ -72,9 +72,9 @@ class Residuals:
 
     @cached_property
     def influence(self) -> Influence:
-        model = self.analysis.model
-        root = model.root[model.design.active].T
-        reach = over_rows(model.design, self.sample, lambda x: np.square(root @ x).sum(axis=0))
+        model = self.analysis.near.model
+        root, sample = model.root[model.design.active].T, moved(self.sample, model.origins)
+        reach = over_rows(model.design, sample, lambda x: np.square(root @ x).sum(axis=0))
         ss = model.error.products[self.number, self.number]
         return Influence(self.residual, reach, ss, model.error.df, len(root), self.precision)
 
@@ -130,7 +130,8 @@ def save(analysis: Analysis, given: Keywords) -> None:
 def robust_errors(analysis: Analysis, method: str) -> Floats:
     model, sample, request = analysis.model, analysis.sample, analysis.request
     n, rank, weight = sample.total, len(model.outcomes), request.regression_weight
-    columns = Basis(model, analysis.weighted)
+    near = analysis.near.model
+    columns = Basis(near, moved(analysis.weighted, near.origins))
 
     def shares(block: Block, x: Matrix) -> Floats:
         precision = sample.data[weight.name].floats(block.rows) if weight else 1.0
@@ -188,8 +189,8 @@ def heteroskedasticity(analysis: Analysis, args: Args) -> Iterator[Table]:
             terms = list(map(analysis.predictors.term, effects))
             note = f"Design: {' + '.join(['Intercept', *(effect.name() for effect in effects)])}"
         # What the terms explain does not depend on the covariates' origins.
-        near = recentred(design.design_of(filter(None, terms)), extended)
-        model = LinearModel.of(terms, near[0] if near else extended, [" squares"])
+        origins, _ = far_origins(design.design_of(filter(None, terms)), extended)
+        model = LinearModel.of(terms, moved(extended, origins), [" squares"])
         table = Table(f"{HETEROSKEDASTICITY[keyword]} for Heteroskedasticity", test_columns())
         table.notes = (*analysis.subtitle, _CONSTANT_VARIANCE, note)
         explained, test = model.explained, model.explained.against(model.error)
