@@ -204,6 +204,8 @@ def command(name: str, items: Sequence[Item], rest: Span | None = None) -> Comma
             # What a program's [`weight'`exp'] comes to when there is no weight.
             current = clauses[""]
         elif found := _weight(item, item is items[0]):
+            if weight:
+                raise CommandError("weights specified more than once", 198, item.span)
             weight, current = found, clauses[""]
         else:
             current.append(item)

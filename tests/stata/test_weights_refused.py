@@ -23,3 +23,8 @@ def test_weights_that_stata_allows_are_unsupported(script, text):
 
 def test_weights_that_stata_refuses_keep_its_error(script):
     assert script.error(f"{SETUP}xtpoisson y x [aweight=w]").message == "aweights not allowed"
+
+
+def test_a_second_weight_does_not_replace_the_first(script):
+    script.load(y=[1, 2, 4], a=[1, 1, 2], b=[3, 1, 1])
+    assert "more than once" in script.error("summarize y [aweight=a] [fweight=b]").message
