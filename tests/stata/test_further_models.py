@@ -120,6 +120,16 @@ def test_selection(loaded):
     assert loaded.e("lambda") == pytest.approx(second.params.ratio, rel=1e-5)
 
 
+def test_a_selection_model_starts_with_frequencies_as_with_copies(loaded):
+    model = "heckman y x {}, select(d = x z)"
+    loaded.stata("generate copies = 1 + 4 * (y > 1)")
+    texts = [loaded.stata(model.format("[fweight=copies]"))]
+    texts.append(loaded.stata("quietly expand copies\n" + model.format("")))
+    first, second = (text.strip().splitlines()[0] for text in texts)
+    assert first == second
+    assert first.startswith("Iteration 0")
+
+
 def test_quantiles(loaded):
     loaded.stata("qreg y x, quantile(30)")
     fit = smf.quantreg("y ~ x", DATA).fit(0.3, p_tol=1e-10)

@@ -22,22 +22,24 @@ def two_step(
 ) -> tuple[Floats, Centred, float, float]:
     """The coefficients of the columns and of Mills' ratio, their variance, rho and sigma.
 
-    `seen` are the selected rows, whose weights are not used. A rho past 1 is held at 1.
+    `seen` are the selected rows, whose weights count as frequencies. A rho past 1 is held at 1.
     """
     index = linear_predictors(probit.model, probit.b, seen)[0]
     ratio = mills(index)
     delta = ratio * (ratio + index)
-    sample = with_outcome(replace(seen, weights=None), "(mills)", ratio)
+    sample = with_outcome(seen, "(mills)", ratio)
     x, size = Design((*design.estimated, covariate("(mills)"))), len(design.estimated) + 1
     shift, turn = centring(x, sample)
     plain = cross_products(x, sample, np.append(shift, 0), y)
     bread = inverse(plain[:size, :size])
     b = turn @ bread @ plain[:size, size]
     residuals = y - over_rows(x, sample, b.dot)
-    sigma = max(np.sqrt(np.mean(residuals**2) + b[-1] ** 2 * delta.mean()), abs(b[-1]))
+    spread = np.average(residuals**2 + b[-1] ** 2 * delta, weights=seen.weights)
+    sigma = max(np.sqrt(spread), abs(b[-1]))
     both = Design((*x.columns, *probit.model.equations[0].design.estimated))
     shifts = np.pad(shift, (0, len(both.columns) - size))
-    weighted = cross_products(both, replace(sample, weights=delta), shifts)[:size]
+    shares = delta if seen.weights is None else delta * seen.weights
+    weighted = cross_products(both, replace(sample, weights=shares), shifts)[:size]
     rho, shared = b[-1] / sigma, weighted[:, size:] @ probit.root
     middle = plain[:size, :size] + rho**2 * (shared @ shared.T - weighted[:, :size])
     return b, Centred(turn, sigma**2 * sandwiched(bread, middle)), rho, sigma
