@@ -1,6 +1,7 @@
 """The Cox models that keep some terms of one design, with the tests that a search asks for."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from interp.arrays import Bools, Floats
 from interp.models.cox import PartialLikelihood
 from interp.models.design import Design, Term
 from interp.models.engine import products
-from interp.models.engine.optimize import SpssRule, maximize
+from interp.models.engine.optimize import Iterate, maximize
 from interp.models.engine.stream import Stream
 from interp.models.sample import Sample
 from interp.models.selection import Criterion, Terms, Test, memoized, summit, zeroing
@@ -29,9 +30,29 @@ class CoxFit(NamedTuple):
     active: Bools
 
 
+@dataclass(frozen=True, eq=False)
+class _Rule:
+    """Stop when no estimate moves by the share `change` of its size, whatever its units.
+
+    A size is at least the estimate's rough standard error, `least`, so that one of 0 settles too.
+    """
+
+    iterations: int
+    change: float
+    least: Floats
+    lengthens: bool = False
+
+    def converged(self, before: Iterate, now: Iterate, decrement: float) -> bool:
+        sizes = np.maximum(np.abs(before.b), self.least)
+        return bool((np.abs(now.b - before.b) < self.change * sizes).all())
+
+
 class CoxModels:
-    def __init__(self, design: Design, sample: Sample, sets: RiskSets, rule: SpssRule) -> None:
-        self.design, self.sample, self.sets, self.rule = design, sample, sets, rule
+    def __init__(
+        self, design: Design, sample: Sample, sets: RiskSets, iterations: int, change: float
+    ) -> None:
+        self.design, self.sample, self.sets = design, sample, sets
+        self.iterations, self.change = iterations, change
         self.means = Stream.of(design, sample).sums(sample.weights) / sample.total
         self.whole = PartialLikelihood(Stream.of(design, sample, self.means), sets)
         self._null = self.whole.derivatives(np.zeros(len(self.means)))
@@ -54,7 +75,8 @@ class CoxModels:
         design = self.design.marked(np.flatnonzero(~kept).tolist(), "omitted")
         x = Stream.of(design, self.sample, products.centres(design, self.sample))
         likelihood = PartialLikelihood(x, self.sets)
-        found = maximize(likelihood, b[kept], self.rule)
+        errors = self._null.information.diagonal()[kept] ** -0.5
+        found = maximize(likelihood, b[kept], _Rule(self.iterations, self.change, errors))
         bread = inverse(found.at.information)
         b[kept], variance[np.ix_(kept, kept)] = found.theta, bread
         # Steps also shrink to nothing where the risks overflow or lose their digits.

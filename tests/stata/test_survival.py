@@ -56,6 +56,22 @@ def test_strata_that_lie_far_apart_on_a_covariate(loaded, gap):
     assert errors[1] == pytest.approx(errors[0], rel=1e-6)
 
 
+@pytest.mark.parametrize("unit", [1e-6, 1e4, 1e12])
+def test_coxreg_reaches_the_maximum_in_any_units(loaded, unit):
+    fit = PHReg(TIME, X, DIED).fit()
+    loaded.spss(f"COMPUTE income = x * {unit}.\nCOXREG t WITH income /STATUS=d(1).")
+    found = np.array(loaded.row("Variables in the Equation", "income")[:2]) * unit
+    assert found == pytest.approx([*fit.params, *fit.bse], rel=1e-6)
+    assert not loaded.warnings
+
+
+def test_coxreg_settles_on_a_coefficient_of_zero(script):
+    script.load(t=np.tile(TIME, 2), d=np.tile(DIED, 2), x=np.append(X, -X))
+    script.spss("COXREG t WITH x /STATUS=d(1).")
+    assert script.row("Variables in the Equation", "x")[0] == pytest.approx(0, abs=1e-12)
+    assert not script.warnings
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_failures_in_the_order_of_a_covariate_give_no_silent_result(script, seed):
     script.load(t=range(1, 11), d=[1] * 10, x=np.sort(np.random.default_rng(seed).normal(size=10)))

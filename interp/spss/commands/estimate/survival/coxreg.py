@@ -9,7 +9,6 @@ from interp.arrays import Ints
 from interp.data.dataset import Variable
 from interp.models.cox_selection import CoxModels
 from interp.models.design import DesignColumn, Factor, Term
-from interp.models.engine.optimize import SpssRule
 from interp.models.sample import Sample
 from interp.models.selection import Step, Terms
 from interp.output.charts import Chart
@@ -81,10 +80,10 @@ def coxreg(args: Args, cases: Cases, ctx: SpssContext) -> None:
     terms = {effect.key: predictors.term(effect) for effect in effects}
     codes = sample.groups([variable.name for variable in strata]).codes.astype(np.intp)
     given = args.keywords("CRITERIA")
-    rule = SpssRule(criteria.whole(given, "ITERATE", 20, 1), criteria.bounded(given, "BCON", 1e-4))
+    limits = criteria.whole(given, "ITERATE", 20, 1), criteria.bounded(given, "BCON", 1e-4)
     criteria.fixed(given, LCON=1e-5)
     sets = RiskSets.of(status.spells_of(args, time, sample), codes)
-    models = CoxModels(design_of(terms.values(), constant=False), sample, sets, rule)
+    models = CoxModels(design_of(terms.values(), constant=False), sample, sets, *limits)
     analysis = _Analysis(args, predictors, models, codes)
     ctx.emit(*[_codings(predictors)] if factors else [])
     before: Terms = frozenset()
