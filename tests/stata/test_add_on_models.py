@@ -53,6 +53,21 @@ def test_effects_nested_in_clusters_cost_nothing(loaded, ways):
     assert loaded.e("df_r") == clusters - 1
 
 
+@pytest.mark.parametrize("units", [(1, 1), (1e6, 0.01)])
+def test_negative_variances_are_cut_off_in_standard_units(script, units):
+    data = DATA.assign(x=(DATA.x + 2) * units[0], z1=DATA.z1 * units[1], half=DATA.firm // 15)
+    text = script.load(data).stata("reghdfe y x z1 z2, absorb(firm) vce(cluster half w)")
+    assert "not positive semidefinite" in text
+    slopes = data[["x", "z1", "z2"]]
+    standard = data.assign(**slopes / slopes.std())
+    options = {"groups": data[["half", "w"]].to_numpy(), "use_correction": False}
+    fit = smf.ols("y ~ x + z1 + z2 + C(firm)", standard).fit(cov_type="cluster", cov_kwds=options)
+    roots, vectors = np.linalg.eigh(fit.cov_params().iloc[-3:, -3:] * 2 * (N - 1) / (N - 4))
+    assert roots[0] < 0
+    expected = (vectors * roots.clip(0)) @ vectors.T / np.outer(slopes.std(), slopes.std())
+    assert script.e("V").values[:3, :3] == pytest.approx(expected, rel=1e-6, abs=0)
+
+
 def test_singletons_go_and_so_do_absorbed_predictors(loaded):
     loaded.stata("replace firm = 99 in 1\ngenerate size = firm / 7\nreghdfe y x size, a(firm year)")
     assert (loaded.e("N"), loaded.e("df_m")) == (N - 1, 1)

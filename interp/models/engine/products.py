@@ -9,7 +9,7 @@ import numpy as np
 
 from interp import parallel
 from interp.arrays import Array, Floats, frozen, is_frozen, ratio
-from interp.models.design import Covariate, Design, DesignColumn
+from interp.models.design import Design, DesignColumn
 from interp.models.engine.matrices import SLICE_ROWS, Layout, Matrix, Pieces
 from interp.models.engine.ordering import in_runs
 from interp.models.engine.patterns import collapsed
@@ -185,9 +185,9 @@ def centred_products(design: Design, sample: Sample, y: Array | None = None) -> 
     return cross_products(design, sample, centres(design, sample) if is_centred else None)
 
 
-def means_and_variances(names: Sequence[str], sample: Sample) -> tuple[Floats, Floats]:
-    """Of variables, with frequency weights. After a fit to them this takes no pass."""
-    design = Design((DesignColumn(), *(DesignColumn((Covariate(name),), (0,)) for name in names)))
+def means_and_variances(columns: Sequence[DesignColumn], sample: Sample) -> tuple[Floats, Floats]:
+    """With frequency weights. After a fit to these columns this takes no pass."""
+    design = Design((DesignColumn(), *columns))
     shift = centres(design, sample)
     sums = cross_products(design, sample, shift)
     rest = sums[0] / sample.total

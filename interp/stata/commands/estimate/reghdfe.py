@@ -9,6 +9,7 @@ import numpy as np
 
 from interp.arrays import Floats
 from interp.data.groups import Groups, crossed
+from interp.models.engine.products import means_and_variances
 from interp.models.engine.sandwich import Sandwich, Scores, score_products
 from interp.models.regression import absorb
 from interp.models.regression.absorb import Effect
@@ -33,6 +34,9 @@ from interp.stats.algebra import without_negative_roots
 from interp.syntax.errors import CommandError, UnsupportedError
 from interp.syntax.nodes import Item as Typed
 from interp.syntax.nodes import is_symbol, span_of
+
+# reghdfe standardizes no column by less than this.
+_LEAST_UNIT = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,14 +159,21 @@ def _without_common_slopes(written: list[Written]) -> list[Written]:
 
 
 def _positive(fit: Regression, ctx: StataContext) -> Regression:
-    """Clustering in several ways can give negative variances. The constant's spares the slopes."""
-    before = fit.estimates.variance
+    """Clustering in several ways can give negative variances. The constant's spares the slopes.
+
+    What is cut off depends on the units. Those of reghdfe are unweighted standard deviations.
+    """
+    design, units = fit.problem.design, np.ones(len(fit.estimates.b))
+    rows = replace(fit.problem.sample, weights=None)
+    spreads = np.sqrt(means_and_variances(design.estimated[:-1], rows)[1])
+    units[np.flatnonzero(design.active)[:-1]] = np.maximum(spreads, _LEAST_UNIT)
+    before = fit.estimates.variance * np.outer(units, units)
     variance = without_negative_roots(before)
     if variance is before:
         return fit
     variance[:-1, :-1] = without_negative_roots(before[:-1, :-1])
     ctx.emit(Text("Warning: the variance matrix was not positive semidefinite, and was adjusted."))
-    estimates = replace(fit.estimates, variance=variance)
+    estimates = replace(fit.estimates, variance=variance / np.outer(units, units))
     test = posting.wald_test(estimates, posting.slopes(estimates.model))
     return replace(fit, estimates=estimates, values=fit.values | test)
 
@@ -191,7 +202,7 @@ def reghdfe(args: Args, ctx: StataContext) -> None:
     # The constant is among the counted effects, unless a nested set holds it.
     beside_constant = counted if nested else max(counted - 1, 0)
     fit = data.regressed(columns, problem.vce, absorbed=beside_constant)
-    fit = _positive(fit, ctx)
+    fit = _positive(fit, ctx) if len(ways) > 1 else fit
     estimates, n = fit.estimates, fit.estimates.n
     df = np.float64(n - estimates.rank + 1 - max(counted + nested, 1))
     total = n * np.average(data.split.deviations(last) ** 2, weights=sample.weights)

@@ -13,6 +13,7 @@ from interp.models.design import Term
 from interp.models.engine import products
 from interp.models.families.count import NegativeBinomial
 from interp.models.postestimation.fit_indices import information_criteria
+from interp.models.regression.panel import covariate
 from interp.models.sample import Sample
 from interp.output.numbers import PLAIN
 from interp.output.table import Cell, Column, Path, Table, Value
@@ -38,7 +39,7 @@ _FIXED = "Fixed at the displayed value."
 def _described(variables: Sequence[Variable], sample: Sample) -> Floats:
     """A row for each: its minimum, maximum, mean and standard deviation."""
     names = [variable.name for variable in variables]
-    means, variances = products.means_and_variances(names, sample)
+    means, variances = products.means_and_variances(list(map(covariate, names)), sample)
     extremes = parallel.each(lambda name: ((v := sample.stored(name)).min(), v.max()), names)
     ends = np.array(list(extremes), np.float64).reshape(-1, 2)
     return np.column_stack([ends, means, np.sqrt(variances) * (ends[:, 0] < ends[:, 1])])
