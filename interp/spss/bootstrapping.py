@@ -14,6 +14,7 @@ from interp.output.table import Cell, Column, Row, Table, Value
 from interp.spss import parser, style
 from interp.spss.args import Args
 from interp.spss.context import SpssContext
+from interp.spss.settings import Settings
 from interp.spss.signature import spelled
 from interp.stats import bootstrap
 from interp.syntax.errors import CommandError
@@ -127,12 +128,13 @@ class _Pooled:
             )
         return found
 
-    def report(self, plan: Plan, drawn: Floats, jackknifed: Floats | None) -> Table:
+    def report(self, shown: Table, plan: Plan, drawn: Floats, jackknifed: Floats | None) -> Table:
+        """`shown` is the table with its labels."""
         interval = "BCa " * plan.accelerated + f"{plan.level:g}% Confidence Interval"
         columns = [Column(head, style.SCALED) for head in ("Statistic", "Bias", "Std. Error")]
         columns += [Column("Sig. (2-tailed)", style.STATISTIC)] * bool(self.tested)
         columns += [Column((interval, end), style.SCALED) for end in ("Lower", "Upper")]
-        table = Table(f"Bootstrap for {self.table.title}", columns, subtitle=self.table.subtitle)
+        table = Table(f"Bootstrap for {shown.title}", columns, subtitle=shown.subtitle)
         table.notes = (f"Unless otherwise noted, based on {plan.samples} bootstrap samples.",)
         for at, (number, place) in enumerate(self.places):
             (value, error), usable = self.original[:, at], np.isfinite(drawn[:, 0, at])
@@ -144,8 +146,8 @@ class _Pooled:
                 left = None if jackknifed is None else jackknifed[:, 0, at]
                 left = None if left is None else left[np.isfinite(left)]
                 cells += bootstrap.limits(value, values, plan.level, left).tolist()
-            head = [] if self.tested else self.table.columns[place].path
-            labels = [*self.table.rows[number].labels, *(h for h in head if h != "Statistic")]
+            head = [] if self.tested else shown.columns[place].path
+            labels = [*shown.rows[number].labels, *(h for h in head if h != "Statistic")]
             notes = (f"Based on {len(values)} samples.",) * (len(values) < plan.samples)
             table.add(labels, cells, notes=notes)
         return table
@@ -189,14 +191,20 @@ def applies(args: Args, sample: Sample, ctx: SpssContext) -> bool:
 
 def pooled(plan: Plan, items: list[Item], sample: Sample, run: Run, ctx: SpssContext) -> list[Item]:
     """The procedure's output, with a table of bootstrap figures after each table of estimates."""
-    pools = {key: pool for key, t in _tables(items).items() if (pool := _Pooled(t)).places}
+    # Rows are known by their heads. Labels may repeat, or read like the name of a statistic.
+    bare = style.as_set(sample.data, Settings(tvars="NAMES", tnumbers="VALUES"))
+    sample = replace(sample, data=bare)
+    originals = _tables(_quietly(run, sample, ctx))
+    shown = dict(zip(originals, _tables(items).values(), strict=True))
+    pools = {key: pool for key, t in originals.items() if (pool := _Pooled(t)).places}
     random = ctx.draws()
 
     def replicated(draws: Iterator[Floats], count: int) -> dict[object, Floats]:
         found: dict[object, list[Floats]] = {key: [] for key in pools}
         with ctx.progress("bootstrap", count) as advance:
             for counts in draws:
-                tables = _tables(_quietly(run, sample, counts, ctx))
+                resample = replace(sample, weights=counts, kind="fweight").where(counts > 0)
+                tables = _tables(_quietly(run, resample, ctx))
                 for key, pool in pools.items():
                     found[key].append(pool.read(tables.get(key)))
                 advance()
@@ -207,15 +215,19 @@ def pooled(plan: Plan, items: list[Item], sample: Sample, run: Run, ctx: SpssCon
     drawn = replicated(_resamples(sample, plan, random), plan.samples)
     groups = min(round(sample.total), _MOST_LEFT_OUT)
     left = replicated(_left_out(sample, random), groups) if plan.accelerated else {}
-    after = {id(p.table): p.report(plan, drawn[key], left.get(key)) for key, p in pools.items()}
+    after = {
+        id(shown[key]): pool.report(shown[key], plan, drawn[key], left.get(key))
+        for key, pool in pools.items()
+    }
     return [each for item in items for each in (item, after.get(id(item))) if each]
 
 
-def _quietly(run: Run, sample: Sample, counts: Floats, ctx: SpssContext) -> list[Item]:
+def _quietly(run: Run, sample: Sample, ctx: SpssContext) -> list[Item]:
     sinks, ctx.workspace.sinks = ctx.workspace.sinks, []
     try:
         with ctx.scratch():
-            return run(replace(sample, weights=counts, kind="fweight").where(counts > 0))
+            ctx.data = sample.data
+            return run(sample)
     except CommandError:
         return []
     finally:

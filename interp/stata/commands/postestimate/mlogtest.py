@@ -54,11 +54,9 @@ class _Tester:
         return self.analysis.outcome.labels
 
     @property
-    def _pairs(self) -> dict[str, tuple[int, int]]:
-        labels = self._labels
-        return {
-            f"{labels[i]} & {labels[j]}": (i, j) for i, j in combinations(range(len(labels)), 2)
-        }
+    def _pairs(self) -> list[tuple[str, int, int]]:
+        pairs = combinations(enumerate(self._labels), 2)
+        return [(f"{first} & {second}", i, j) for (i, first), (j, second) in pairs]
 
     def _loss(self, loglik: float) -> float:
         return 2 * (self.analysis.posted.number("ll") - loglik)
@@ -90,12 +88,12 @@ class _Tester:
             yield label, 2 * (test.omitted - test.full), test.df, test.full, test.omitted
 
     def combine(self) -> Iterator[Line]:
-        for name, (first, second) in self._pairs.items():
+        for name, first, second in self._pairs:
             test = wald_test(*self.model.against([first], second, self.model.slopes))
             yield name, test.chi2, test.df
 
     def lrcomb(self) -> Iterator[Line]:
-        for name, pair in self._pairs.items():
+        for name, *pair in self._pairs:
             yield name, self._loss(self.model.loglik_combining(*pair)), len(self.model.slopes)
 
 

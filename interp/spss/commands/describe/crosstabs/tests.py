@@ -128,16 +128,11 @@ def _risks(layer: Layer) -> Rows:
         yield ("Odds Ratio",), [Cell(np.nan, notes=(f"Risk estimates are {_ONLY_2X2}.",))]
         return
     first, second = (layer.rows.labels[place] for place in np.flatnonzero(layer.full.rows))
-    estimates = {
-        f"Odds Ratio for {layer.rows.title} ({first} / {second})": contingency.log_odds_ratio(
-            counts
-        )
-    }
+    label = f"Odds Ratio for {layer.rows.title} ({first} / {second})"
+    yield (label,), list(contingency.log_odds_ratio(counts).exponentiated())
     for column, place in enumerate(np.flatnonzero(layer.full.columns)):
         label = f"For cohort {layer.columns.title} = {layer.columns.labels[place]}"
-        estimates[label] = contingency.log_risk_ratio(counts, column)
-    for label, estimate in estimates.items():
-        yield (label,), list(estimate.exponentiated())
+        yield (label,), list(contingency.log_risk_ratio(counts, column).exponentiated())
 
 
 def mantel_haenszel(layered: Layered, null: float) -> list[Table]:

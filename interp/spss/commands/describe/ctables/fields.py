@@ -1,8 +1,10 @@
 """The variables and multiple-response sets of a table, with their categories."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import count
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -86,6 +88,12 @@ class Field:
 
     def is_included(self, data: Dataset) -> Bools:
         return _any_of(self._chosen, data)
+
+    @cached_property
+    def twins(self) -> dict[Category, int]:
+        """How many categories before each have its label."""
+        counts = defaultdict[str, Iterator[int]](count)
+        return {each: next(counts[each.label]) for each in self.categories}
 
     @cached_property
     def categories(self) -> list[Category]:

@@ -69,7 +69,9 @@ class Layout:
                 raise CommandError(f"{self.moved} needs a categorical variable innermost")
             stays, (key, labels) = (*leaf[:-1], Step(leaf[-1].field, None)), heads[1 - side]
             heads[side] = stays, labels_of(stays)
-            heads[1 - side] = (key, category.label), (*labels, category.label)
+            # Stacked variables share a head by its label. Those of one variable stay apart.
+            twins = leaf[-1].field.twins[category]
+            heads[1 - side] = (key, category.label, twins), (*labels, category.label)
         return heads
 
     def _table(self, places: dict[tuple[Leaf, Leaf], Place], layer: Leaf) -> Table:

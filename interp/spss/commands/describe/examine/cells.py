@@ -27,6 +27,8 @@ class Batch:
 
     described: Described
     cell: Path
+    # Labels may repeat, so this tells the cells apart.
+    place: int
     # The valid and the missing cases together.
     total: float
     # Of the valid cases, in the split group's data.
@@ -89,12 +91,13 @@ class Breakdown:
         found, size = [], self._sample.data.rows
         for variable in self.dependents:
             usable = self.valid.sample(variable).mask.take(rows)
-            for cell, total, places in zip(cells, groups.sums(weights), members, strict=True):
+            each = zip(cells, groups.sums(weights), members, strict=True)
+            for place, (cell, total, places) in enumerate(each):
                 kept = places if usable.all() else places[usable.take(places)]
                 own: Floats | None = None if weights is None else weights.take(kept)
                 cases = rows if len(kept) == len(rows) else rows.take(kept)
                 moments = Moments(variable.floats(ALL if len(cases) == size else cases), own)
-                found.append(Batch(Described(variable, moments), cell, total, cases))
+                found.append(Batch(Described(variable, moments), cell, place, total, cases))
         return found
 
     @property

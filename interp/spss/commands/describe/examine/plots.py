@@ -67,21 +67,22 @@ def box(position: float, ordered: Ordered) -> Box:
 
 def boxplot(breakdown: Breakdown, batches: Sequence[Batch]) -> Chart:
     """A cluster for each cell. Without factors, the variables stand side by side."""
-    titles = list(dict.fromkeys(batch.described.title for batch in batches))
-    y = Axis(titles[0] if len(titles) == 1 else "")
+    titles = {batch.described.variable.name: batch.described.title for batch in batches}
+    y = Axis(batches[0].described.title if len(titles) == 1 else "")
     if not breakdown.factors:
         boxes = Boxes([box(place, batch.ordered) for place, batch in enumerate(batches)])
         x = charts.category_axis("", [batch.described.title for batch in batches])
         return Chart([Panel([boxes], x, y)], "Boxplot")
-    cells = {cell: place for place, cell in enumerate(dict.fromkeys(b.cell for b in batches))}
+    cells = {batch.place: ", ".join(batch.cell) for batch in batches}
+    positions = {place: position for position, place in enumerate(cells)}
     width, layers = 0.8 / len(titles), []
-    for number, title in enumerate(titles):
-        own = (batch for batch in batches if batch.described.title == title)
+    for number, (name, title) in enumerate(titles.items()):
+        own = (batch for batch in batches if batch.described.variable.name == name)
         shift = width * (number + 0.5) - 0.4
         layers.append(
-            Boxes([box(cells[b.cell] + shift, b.ordered) for b in own], title, 0.75 * width)
+            Boxes([box(positions[b.place] + shift, b.ordered) for b in own], title, 0.75 * width)
         )
-    x = charts.category_axis(", ".join(breakdown.stub[1:]), [", ".join(cell) for cell in cells])
+    x = charts.category_axis(", ".join(breakdown.stub[1:]), list(cells.values()))
     return Chart([Panel(layers, x, y)], "Boxplot")
 
 

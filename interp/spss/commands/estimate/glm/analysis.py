@@ -140,7 +140,8 @@ class Analysis:
     def terms(self) -> dict[str, Term]:
         """By name, with the intercept."""
         named = {effect.name(): self.predictors.term(effect) for effect in self.request.effects}
-        return {"Intercept": ()} | named if self.request.intercept else named
+        constant = "(Intercept)" if "Intercept" in named else "Intercept"
+        return {constant: ()} | named if self.request.intercept else named
 
     @cached_property
     def hypotheses(self) -> dict[str, Floats]:

@@ -79,11 +79,11 @@ class Casewise:
         }
         return formulas[keyword]()
 
-    def dfbetas(self) -> dict[str, Floats]:
+    def dfbetas(self) -> list[tuple[str, Floats]]:
         changes = self._from_reach(self.estimates.root.dot)
         changes *= (self.y - self.p) / (1 - self.leverage)
         columns = self.estimates.model.equations[0].design.estimated
-        return dict(zip(map(self.analysis.column_name, columns), changes, strict=True))
+        return list(zip(map(self.analysis.column_name, columns), changes, strict=True))
 
     def save(self, wanted: Keywords) -> None:
         if not wanted:
@@ -103,7 +103,7 @@ class Casewise:
             active = self.estimates.model.active
             places = np.flatnonzero(active if cases.data.split_by else active[active])
             numbers = places + (not self.analysis.request.constant)
-            for number, (column, values) in zip(numbers, self.dfbetas().items(), strict=True):
+            for number, (column, values) in zip(numbers, self.dfbetas(), strict=True):
                 name = f"{root}{number}" if root else cases.free_name(f"DFB{number}")
                 cases.save(name, sample, values, f"DFBETA for {column}")
 
@@ -134,11 +134,11 @@ class Casewise:
         for keyword in filter(wanted.__contains__, ("PRED", "PGROUP")):
             columns += figures(MEASURES[keyword][2])
             values.append((self.p[listed] if keyword == "PRED" else labels[predicted]).tolist())
-        others = {MEASURES[k][2]: self.measure(k) for k in list(MEASURES)[2:] if k in wanted}
+        others = [(MEASURES[k][2], self.measure(k)) for k in list(MEASURES)[2:] if k in wanted]
         if "DFBETA" in wanted:
-            others |= {f"DFBETA {name}": each for name, each in self.dfbetas().items()}
-        columns += figures(*others, under=("Temporary Variable",))
-        values += [each[listed].tolist() for each in others.values()]
+            others += [(f"DFBETA {name}", each) for name, each in self.dfbetas()]
+        columns += figures(*(head for head, _ in others), under=("Temporary Variable",))
+        values += [each[listed].tolist() for _, each in others]
         names = [[str(row + 1 + analysis.cases.offset) for row in rows]]
         identifiers = args.variables("ID")
         for each in identifiers:

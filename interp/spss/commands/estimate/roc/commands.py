@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
+from typing import TypeAlias
 
 import numpy as np
 
@@ -25,6 +26,8 @@ from interp.syntax.errors import CommandError
 from interp.syntax.nodes import Group, Word
 
 _RATES = ["Sensitivity", "1 - Specificity"]
+# With their labels.
+_Groups: TypeAlias = list[tuple[Path, Sample]]
 
 
 @procedure(
@@ -39,7 +42,7 @@ def roc(args: Args, cases: Cases, ctx: SpssContext) -> None:
     sample = cases.listwise([*question.tests, question.state], include=args.includes_missing)
     results = [Result(question, variable, sample) for variable in question.tests]
     errors = [(each.error, np.sqrt(each.curve.null_variance)) for each in results]
-    ctx.emit(_case_summary(question, cases, {(): sample}, totals=False))
+    ctx.emit(_case_summary(question, cases, [((), sample)], totals=False))
     if "NONE" not in plotted:
         ctx.emit(curves.roc_chart(results, reference=bool(plotted.items("CURVE"))))
     ctx.emit(
@@ -63,12 +66,10 @@ def roc_analysis(args: Args, cases: Cases, ctx: SpssContext) -> None:
     sample = cases.listwise(
         [*question.tests, question.state, *grouping], include=args.includes_missing
     )
-    groups: dict[Path, Sample] = {(): sample}
+    groups: _Groups = [((), sample)]
     if grouping:
         groups = _groups(sample, grouping[0], design)
-    results = [
-        Result(question, v, part, label) for v in question.tests for label, part in groups.items()
-    ]
+    results = [Result(question, v, part, label) for v in question.tests for label, part in groups]
     variance = np.diag([result.error**2 for result in results])
     pairs = [(place, place + 1) for place in range(0, len(results), 2)] if grouping else []
     if not grouping and _is_on(design, "PAIR"):
@@ -115,7 +116,7 @@ def _kinds(given: Keywords, name: str) -> dict[str, bool]:
     }
 
 
-def _groups(sample: Sample, variable: Variable, design: Keywords) -> dict[Path, Sample]:
+def _groups(sample: Sample, variable: Variable, design: Keywords) -> _Groups:
     """The two independent groups of LEVEL(a b), CUTPOINT(c) or MIDPOINT."""
     kind = design.word("SELECT", ["LEVEL", "MIDPOINT", "CUTPOINT"], "MIDPOINT")
     written = criteria.inside(design.items("SELECT"))
@@ -130,34 +131,32 @@ def _groups(sample: Sample, variable: Variable, design: Keywords) -> dict[Path, 
         )
         if levels[0] == levels[1]:
             raise CommandError("the two levels must differ", span=written[1].span)
-        return {
-            (style.value_label(sample.data, variable, v),): sample.where(values == v)
+        return [
+            ((style.value_label(sample.data, variable, v),), sample.where(values == v))
             for v in levels
-        }
+        ]
     values = sample.floats(variable.name)
     point = parser.number(written[0]) if written else (values.min() + values.max()) / 2
-    return {
-        (f">= {in_full(point)}",): sample.where(values >= point),
-        (f"< {in_full(point)}",): sample.where(values < point),
-    }
+    return [
+        ((f">= {in_full(point)}",), sample.where(values >= point)),
+        ((f"< {in_full(point)}",), sample.where(values < point)),
+    ]
 
 
-def _case_summary(
-    question: Question, cases: Cases, groups: dict[Path, Sample], *, totals: bool
-) -> Table:
+def _case_summary(question: Question, cases: Cases, groups: _Groups, *, totals: bool) -> Table:
     head, weighted = "Valid N (listwise)", cases.sample.weights is not None
     heads = [(head, "Unweighted"), (head, "Weighted")] if weighted else [(head,)]
     stub = [""] * (len(groups) > 1) + [style.title_of(question.state)]
     table = Table("Case Processing Summary", [Column(each, style.COUNT) for each in heads], stub)
     table.captions = question.captions(cases.sample)
-    for group, sample in groups.items():
+    for group, sample in groups:
         positive = question.positive(sample)
         for label, part in (
             ("Positive", sample.where(positive)),
             ("Negative", sample.where(~positive)),
         ):
             table.add((*group, label), [part.size, part.total][: len(heads)])
-    missing = cases.sample.size - sum(sample.size for sample in groups.values())
+    missing = cases.sample.size - sum(sample.size for _, sample in groups)
     if totals or missing:
         table.add("Missing", [missing])
     if totals:
@@ -207,7 +206,7 @@ def _differences(
     for i, j in pairs:
         gap = results[i].curve.area - results[j].curve.area
         error = np.sqrt(variance[i, i] + variance[j, j] - 2 * variance[i, j])
-        label = " - ".join(dict.fromkeys([results[i].labels[0], results[j].labels[0]]))
+        label = results[i].labels[0] + f" - {results[j].labels[0]}" * (not grouped)
         table.add(
             label, [gap / error, two_sided(gap / error), gap, error, *interval(gap, error, level)]
         )

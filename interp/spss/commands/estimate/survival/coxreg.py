@@ -227,7 +227,7 @@ def _plots(
 ) -> Iterator[Chart]:
     args, models, sample = analysis.args, analysis.models, analysis.predictors.sample
     b, sets = models.fit(terms).b, models.sets
-    patterns = {"at mean of covariates": {"": 0.0}}
+    patterns = {"at mean of covariates": [("", 0.0)]}
     for given in args.all("PATTERN") if "PLOT" in args else ():
         by = [item.text.upper() for item in given.items[:1]] == ["BY"] and given.items[1:]
         name = args.variables_in(by[0].span)[0].name if by and len(by) == 1 else ""
@@ -237,7 +237,7 @@ def _plots(
             continue
         own = models.columns([(factor,)])
         shifts = ((factor.coding - models.means[own]) @ b[own]).tolist()
-        patterns[f"by {name}"] = dict(
+        patterns[f"by {name}"] = list(
             zip(analysis.predictors.level_labels(name), shifts, strict=True)
         )
     steps, times, layers = models.whole.hazard_steps(b), *np.zeros((2, sets.count))
@@ -248,6 +248,6 @@ def _plots(
         curves = [
             (f"{name} {label}".strip(), times[own], np.exp(-steps[own].cumsum() * np.exp(shift)))
             for name, own in ((name, layers == code) for code, name in enumerate(names))
-            for label, shift in shifted.items()
+            for label, shift in shifted
         ]
         yield from status.plots(args.keywords("PLOT"), time, curves, subtitle)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, combinations, product
+from itertools import chain, combinations, compress, product
 from typing import NamedTuple
 
 import numpy as np
@@ -137,11 +137,12 @@ def contrasted(grid: Grid, operators: dict[str, str], data: Dataset) -> Family:
     combined = list(product(*sides))
     # A factor without an operator has one joint test. Each other choice has its own.
     spelled = [chosen.get(number) != "" for number in order]
-    sets: dict[str, list[int]] = {}
+    sets: dict[tuple[str, ...], tuple[str, list[int]]] = {}
     for place, each in enumerate(combined):
-        words = (c.label for c, is_spelled in zip(each, spelled, strict=True) if is_spelled)
-        sets.setdefault(" ".join(words), []).append(place)
-    tests = [*sets.items(), *[("Joint", list(range(len(combined))))] * (len(sets) > 1)]
+        own = list(compress(each, spelled))
+        label = " ".join(comparison.label for comparison in own)
+        sets.setdefault(tuple(comparison.name for comparison in own), (label, []))[1].append(place)
+    tests = [*sets.values(), *[("Joint", list(range(len(combined))))] * (len(sets) > 1)]
     titles = ["#".join(axis.variables) for axis in axes]
     inner = [*titles[: len(chosen)], *(f"c.{name}" for name in grid.term.covariates)]
     return Family(
