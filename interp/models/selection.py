@@ -16,6 +16,7 @@ from interp.models.engine.optimize import Objective, SpssRule, maximize
 from interp.models.family import Family
 from interp.models.fit import Estimates, fit, null_start
 from interp.models.model import Equation, Model
+from interp.models.references import references
 from interp.models.sample import Sample
 from interp.stats.algebra import COLLINEAR, independent, inverse, wald
 from interp.stats.probability.distributions import chi2_tail
@@ -119,6 +120,7 @@ class Submodels:
     @memoized
     def model(self, terms: Terms) -> Model:
         kept = self.columns(terms)[: len(self.design.columns)]
+        kept[list(references(self._keeping(kept).equations[0].design))] = False
         kept[np.flatnonzero(kept)] = independent(self._products(() in terms)[np.ix_(kept, kept)])
         return self._keeping(kept)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -22,6 +23,7 @@ from interp.models.design import (
 )
 from interp.models.engine import products
 from interp.models.engine.origins import covariate_names
+from interp.models.references import is_indicated, references
 from interp.models.sample import Sample
 from interp.spss import names, nodes, parser, style
 from interp.spss.args import Args, choice
@@ -232,11 +234,7 @@ class Predictors:
         return tuple(self.parts[name] for name in effect.variables)
 
     def design(self, effects: Iterable[Effect], *, constant: bool = True) -> Design:
-        """The constant first, and each column that depends on earlier ones omitted.
-
-        So with an indicator for every level, the last level is the reference.
-        """
-        return products.without_collinear(design_of(map(self.term, effects), constant), self.sample)
+        return full_rank(design_of(map(self.term, effects), constant), self.sample)
 
     def slopes(self, effects: Iterable[Effect]) -> Design:
         """Like `design`, for a model whose thresholds stand in for the constant."""
@@ -271,6 +269,7 @@ class Predictors:
         """`[a=1] * x` for each column of a design of indicators."""
         written = {effect.variables: effect for effect in effects}
 
+        @cache
         def text(part: Part, pick: int) -> str:
             if isinstance(part, Covariate):
                 return part.name
@@ -287,6 +286,14 @@ class Predictors:
         ]
 
 
+def full_rank(design: Design, sample: Sample) -> Design:
+    """With each column that depends on earlier ones omitted.
+
+    So with an indicator for every level, the last level is the reference.
+    """
+    return products.without_collinear(design.marked(references(design), "omitted"), sample)
+
+
 def surplus(design: Design) -> list[int]:
     """The places of the columns that the data make redundant, and not the way of coding alone."""
     coded: set[Term] = set()
@@ -296,7 +303,7 @@ def surplus(design: Design) -> list[int]:
         coded |= {term for other in earlier if set(term) <= set(other)}
 
     def is_reference(part: Part, pick: int) -> bool:
-        return isinstance(part, Factor) and part.coding is None and pick == part.width - 1
+        return is_indicated(part) and pick == part.width - 1
 
     return [
         j

@@ -20,7 +20,7 @@ from interp.models.families.count import Poisson
 from interp.models.fit import Estimates, fit
 from interp.models.model import Equation, Model, Offset
 from interp.models.sample import Sample
-from interp.stats.algebra import inverse
+from interp.stats.algebra import cholesky, solved
 from interp.stats.probability.distributions import special
 from interp.syntax.errors import CommandError
 
@@ -72,9 +72,9 @@ class CellFit:
         y = counts[kept] + added
         rough = np.maximum(counts[kept] + delta, 0.1 if df or not y.all() else 0)
         start = np.zeros(len(design.columns))
-        start[design.active] = inverse(weighted_products(x[:, kept], rough)) @ (
-            x[:, kept] @ (rough * np.log(rough / weights[kept]))
-        )
+        lower, apart = cholesky(weighted_products(x[:, kept], rough), 1e-14)
+        sums = x[:, kept] @ (rough * np.log(rough / weights[kept]))
+        start[np.flatnonzero(design.active)[apart]] = solved(lower[apart][:, apart], sums[apart])
         model = Model(Poisson(), (Equation("", design, Offset(_STRUCTURE, log=True)),))
         estimates = fit(model, sample, y, rule, start=start)
         found = trouble(estimates, sample, y, categorical=False)

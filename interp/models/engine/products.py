@@ -13,6 +13,7 @@ from interp.models.design import Design, DesignColumn
 from interp.models.engine.matrices import SLICE_ROWS, Layout, Matrix, Pieces
 from interp.models.engine.ordering import in_runs
 from interp.models.engine.patterns import collapsed
+from interp.models.engine.stand_ins import stand_ins
 from interp.models.sample import Block, Sample
 from interp.stats.algebra import independent
 
@@ -141,8 +142,8 @@ def cross_products(
     rows, outcome = sample, y
     if sample.weights is not None and sample.least_weight < 0:
         rows = replace(sample, weights=np.abs(sample.weights))
-    if design.is_stored and (patterns := collapsed(rows, design.read, y)):
-        rows, outcome = patterns[0], None if y is None else patterns[1]
+    if design.is_stored and (few := collapsed(rows, design.read, y) or stand_ins(rows, design, y)):
+        rows, outcome = few[0], None if y is None else few[1]
     elif again and y is not None:
         rows, outcome = in_runs(rows, [design], design.read, y) or (rows, y)
 

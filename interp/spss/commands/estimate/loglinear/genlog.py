@@ -135,10 +135,10 @@ class _Report:
         if "ESTIM" in printed:
             yield self._estimates()
         shown = np.flatnonzero(fit.estimates.model.active[self._fixed :]) + self._fixed
-        labels, variance = [self.labels[j] for j in shown], fit.estimates.variance[shown][:, shown]
         for keyword, word in ("CORR", "Correlations"), ("COV", "Covariances"):
             if keyword in printed:
-                title = f"{word} of Parameter Estimates"
+                title, labels = f"{word} of Parameter Estimates", [self.labels[j] for j in shown]
+                variance = fit.estimates.variance[np.ix_(shown, shown)]
                 table = estimates.matrix_table(
                     title, labels, variance, correlations=keyword == "CORR"
                 )

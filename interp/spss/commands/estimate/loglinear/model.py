@@ -10,13 +10,12 @@ from interp.arrays import Floats
 from interp.data.dataset import Variable
 from interp.models.categorical.cell_fit import CellFit, check_size
 from interp.models.design import Factor, Term
-from interp.models.engine import products
 from interp.models.engine.optimize import SpssRule
 from interp.models.sample import Sample
 from interp.spss import criteria, style
 from interp.spss.args import Args, Role
 from interp.spss.commands.estimate.loglinear.cells import Cells, without_structural
-from interp.spss.design import Effect, Predictors, design_of, factorial, surplus
+from interp.spss.design import Effect, Predictors, design_of, factorial, full_rank, surplus
 from interp.spss.procedure import NoStatisticsError
 from interp.spss.tables.estimates import redundancies
 from interp.syntax.errors import CommandError
@@ -91,7 +90,7 @@ class CellModel:
         widest = max(map(math.prod, widths), default=0)
         check_size(widest - int((~kept).sum()), len(kept))
         sample = self.predictors.sample.where(kept)
-        design = products.without_collinear(design_of([self.constant, *terms], False), sample)
+        design = full_rank(design_of([self.constant, *terms], False), sample)
         delta = criteria.bounded(given, "DELTA", 0.5)
         fixed = strata if self.multinomial else None
         fit = CellFit.of(design, sample, self.counts, self.weights, fixed, rule, delta)
