@@ -20,7 +20,7 @@ from interp.models.families.count import Poisson
 from interp.models.fit import Estimates, fit
 from interp.models.model import Equation, Model, Offset
 from interp.models.sample import Sample
-from interp.stats.algebra import cholesky, solved
+from interp.stats.algebra import inverse
 from interp.stats.probability.distributions import special
 from interp.syntax.errors import CommandError
 
@@ -37,6 +37,8 @@ def check_size(parameters: int, cells: int) -> None:
 class CellFit:
     """Its arrays cover every cell. A structural zero has the counts 0, and NaN for a residual."""
 
+    design: Design
+    # Of the active columns alone. A saturated model has many times more that are redundant.
     estimates: Estimates
     trouble: Trouble
     # The active columns, as rows.
@@ -71,16 +73,24 @@ class CellFit:
         added = 0.0 if df else delta
         y = counts[kept] + added
         rough = np.maximum(counts[kept] + delta, 0.1 if df or not y.all() else 0)
-        start = np.zeros(len(design.columns))
-        lower, apart = cholesky(weighted_products(x[:, kept], rough), 1e-14)
-        sums = x[:, kept] @ (rough * np.log(rough / weights[kept]))
-        start[np.flatnonzero(design.active)[apart]] = solved(lower[apart][:, apart], sums[apart])
-        model = Model(Poisson(), (Equation("", design, Offset(_STRUCTURE, log=True)),))
+        start = inverse(weighted_products(x[:, kept], rough)) @ (
+            x[:, kept] @ (rough * np.log(rough / weights[kept]))
+        )
+        equation = Equation("", Design(design.estimated), Offset(_STRUCTURE, log=True))
+        model = Model(Poisson(), (equation,))
         estimates = fit(model, sample, y, rule, start=start)
         found = trouble(estimates, sample, y, categorical=False)
         observed = np.where(kept, counts + added, 0)
-        expected = np.where(kept, weights * np.exp(estimates.b[design.active] @ x), 0)
-        return cls(estimates, found, x, observed, expected if df else observed, df, added, strata)
+        expected = np.where(kept, weights * np.exp(estimates.b @ x), 0)
+        expected = expected if df else observed
+        return cls(design, estimates, found, x, observed, expected, df, added, strata)
+
+    @property
+    def coefficients(self) -> Floats:
+        """For each of the design's columns, its estimate and its standard error."""
+        found = np.zeros((len(self.design.columns), 2))
+        found[self.design.active] = np.column_stack([self.estimates.b, self.estimates.errors])
+        return found
 
     def _variance(self, columns: Floats) -> Floats:
         """Of each of these combinations of the estimates."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from interp.models.categorical.cell_fit import CellFit
 from interp.models.design import Part, Term
+from interp.models.fit import among_zeros
 from interp.output.items import Heading, Item
 from interp.output.table import Column, Path, Table
 from interp.spss import names, parser, style
@@ -111,7 +112,7 @@ def _printed(args: Args) -> set[str]:
 
 
 def _output(args: Args, model: CellModel, terms: dict[Term, str], fit: CellFit) -> Iterator[Item]:
-    printed, columns = _printed(args), fit.estimates.model.equations[0].design.columns
+    printed, columns = _printed(args), fit.design.columns
     own = [place for place, column in enumerate(columns) if column.term in terms]
     labels: list[Path] = [("Constant",)] * (len(columns) - len(own))
     labels += [(terms[columns[place].term], str(n)) for n, place in enumerate(own, 1)]
@@ -130,7 +131,10 @@ def _output(args: Args, model: CellModel, terms: dict[Term, str], fit: CellFit) 
     if "ESTIM" in printed:
         yield _estimates(fit, own, labels)
     if "COR" in printed:
-        variance, heads = fit.estimates.variance[np.ix_(own, own)], [labels[j] for j in own]
+        whole = among_zeros(
+            len(columns), fit.design.active, fit.estimates.b, fit.estimates.variance
+        )
+        variance, heads = whole[1][np.ix_(own, own)], [labels[j] for j in own]
         for word in "Covariance", "Correlation":
             title = f"{word} Matrix of Parameter Estimates"
             yield estimates.matrix_table(title, heads, variance, correlations=word != "Covariance")
@@ -146,9 +150,7 @@ def _estimates(fit: CellFit, own: Sequence[int], labels: Sequence[Path]) -> Tabl
     heads = "Std. Err.", "Z-Value", "Lower 95 CI", "Upper 95 CI"
     columns = [Column("Coeff.", style.Figure(10)), *(Column(head, _FIVE) for head in heads)]
     table = Table("Estimates for Parameters", columns, ("Effect", "Parameter"))
-    errors = fit.estimates.errors
-    for place in own:
-        b, error = fit.estimates.b[place], errors[place]
+    for place, (b, error) in zip(own, fit.coefficients[list(own)], strict=True):
         # This procedure rounds the normal quantile.
         cells = [b, error, b / error, b - 1.96 * error, b + 1.96 * error]
         table.add(labels[place], cells if error else [estimates.ZERO, *[np.nan] * 4])

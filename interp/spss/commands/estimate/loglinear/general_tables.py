@@ -51,11 +51,10 @@ def dispersion(model: CellModel, fit: CellFit) -> Iterator[Table]:
     if not model.roles.explanatory:
         return
     total, left = fit.dispersion()
-    design = fit.estimates.model.equations[0].design
     response = {variable.name for variable in model.roles.response}
     explained = sum(
         column.term != model.constant and not {part.name for part in column.term} <= response
-        for column in design.estimated
+        for column in fit.design.estimated
     )
     responses = np.prod(model.cells.shape[len(model.roles.explanatory) :])
     whole = (model.counts.sum() - 1) * (responses - 1)
@@ -75,7 +74,7 @@ def design_matrix(model: CellModel, fit: CellFit, labels: Sequence[Path]) -> Tab
     columns = [Column(cell, style.STATISTIC) for cell in model.cells.labels()]
     table = Table("Design Matrix", columns, ("Parameter",), [], [", ".join(model.cells.stub)])
     table.add("Cell Structure", model.weights.tolist())
-    active = (label for label, on in zip(labels, fit.estimates.model.active, strict=True) if on)
+    active = (label for label, on in zip(labels, fit.design.active, strict=True) if on)
     for label, row in zip(active, fit.x, strict=True):
         table.add(label, row.tolist())
     return table

@@ -102,9 +102,8 @@ class _Report:
     @cached_property
     def labels(self) -> list[Path]:
         explanatory = Effect(tuple(variable.name for variable in self.model.roles.explanatory))
-        design = self.fit.estimates.model.equations[0].design
         names = self.model.predictors.parameter_names(
-            design, [explanatory, *self.effects], "Constant", " = "
+            self.fit.design, [explanatory, *self.effects], "Constant", " = "
         )
         constants = self._fixed if explanatory.crossed else 0
         return [("Constant", name) if j < constants else (name,) for j, name in enumerate(names)]
@@ -134,11 +133,12 @@ class _Report:
             yield self._log_odds(self.args.variables("GLOR"))
         if "ESTIM" in printed:
             yield self._estimates()
-        shown = np.flatnonzero(fit.estimates.model.active[self._fixed :]) + self._fixed
+        shown = np.flatnonzero(fit.design.active[self._fixed :]) + self._fixed
+        first = int(fit.design.active[: self._fixed].sum())
         for keyword, word in ("CORR", "Correlations"), ("COV", "Covariances"):
             if keyword in printed:
                 title, labels = f"{word} of Parameter Estimates", [self.labels[j] for j in shown]
-                variance = fit.estimates.variance[np.ix_(shown, shown)]
+                variance = fit.estimates.variance[first:, first:]
                 table = estimates.matrix_table(
                     title, labels, variance, correlations=keyword == "CORR"
                 )
@@ -164,12 +164,11 @@ class _Report:
         return table
 
     def _history(self) -> Table:
-        active = self.fit.estimates.model.active
-        heads = [("Parameter", *self.labels[j]) for j in np.flatnonzero(active)]
+        heads = [("Parameter", *self.labels[j]) for j in np.flatnonzero(self.fit.design.active)]
         columns = [Column(head, style.Figure(4)) for head in heads]
         table = Table("Iteration History", figures("Log Likelihood") + columns, ("Iteration",))
         for number, iterate in enumerate(self.fit.estimates.log):
-            table.add(str(number), [iterate.value, *iterate.b[active]])
+            table.add(str(number), [iterate.value, *iterate.b])
         return table
 
     def _residual(self, keyword: str) -> Floats:
@@ -187,10 +186,9 @@ class _Report:
         return general_tables.cell_table(title, self.model, self.fit, counts, residuals)
 
     def _estimates(self) -> Table:
-        fitted = self.fit.estimates
         table = Table("Parameter Estimates", estimates.z_columns(self.level), ("Parameter",))
-        rows = zip(self.labels, fitted.b, fitted.errors, fitted.model.active, strict=True)
-        for place, (label, b, error, active) in enumerate(rows):
+        rows = zip(self.labels, self.fit.coefficients, self.fit.design.active, strict=True)
+        for place, (label, (b, error), active) in enumerate(rows):
             if not active:
                 table.add(label, [ZERO, *[np.nan] * 5])
             elif place < self._fixed:
