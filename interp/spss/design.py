@@ -322,6 +322,12 @@ def ordered_keys(sample: Sample, name: str, order: str) -> Floats:
     return factor.levels[:: -1 if order == "DESCENDING" else 1]
 
 
+def places_among(keys: Floats, some: Floats) -> Ints:
+    """Where some of the keys stand, whatever their order."""
+    order = np.argsort(keys)
+    return order[np.searchsorted(keys, some, sorter=order)]
+
+
 def codes_of(sample: Sample, name: str, keys: Floats) -> Ints:
     """Each case's place among the keys, or one past the last."""
     order = np.argsort(keys)

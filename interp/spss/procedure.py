@@ -41,8 +41,14 @@ class NoStatisticsError(CommandError):
 class _Saved:
     """New variables, filled in one split group after another."""
 
-    data: Dataset
+    # Of all the groups.
+    sample: Sample
     variables: dict[str, tuple[Variable, Floats]] = field(default_factory=dict)
+    categories: dict[str, Floats] = field(default_factory=dict)
+
+    @property
+    def data(self) -> Dataset:
+        return self.sample.data
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +124,17 @@ class Cases:
         column = self.data[variable.name].column
         return str(column.levels[int(key)]) if isinstance(column, TextColumn) else float(key)
 
+    def shared_keys(self, variable: Variable, keys: Floats, *, include: bool) -> Floats:
+        """`keys`, or under SPLIT FILE the valid keys of all the groups, in ascending order.
+
+        The groups share the variables that are saved for each category, and some may lack one.
+        """
+        saved, name = self._saved, variable.name
+        if self.data.split_by and name not in saved.categories:
+            valid = Cases(saved.sample, ALL, saved).listwise([variable], include=include)
+            saved.categories[name] = np.unique(valid.column(name).keys())
+        return saved.categories.get(name, keys)
+
     def free_name(self, stem: str, skip: int = 0) -> str:
         """PRE_1, or the next number that is free. `skip` leaves some for earlier equations."""
         free = (name for n in count(1) if not self._saved.data.find(name := f"{stem}_{n}"))
@@ -150,7 +167,12 @@ class Cases:
         if name not in saved.variables:
             variable = Variable(name, NumberColumn.blank(0), label, format)
             saved.variables[name] = variable, np.full(saved.data.rows, np.nan)
-        whole = saved.variables[name][1]
+        variable, whole = saved.variables[name]
+        if variable.label != label:
+            raise CommandError(
+                f"{name} would be '{variable.label}' in one split group and '{label}' in another",
+                hint="save it for one group at a time, with FILTER",
+            )
         own = whole[self._rows]
         own[sample.rows] = values
         whole[self._rows] = own
@@ -159,7 +181,7 @@ class Cases:
         self, name: str, sample: Sample, keys: Floats, label: str, like: Variable
     ) -> None:
         """Like `save`, for `keys` of another variable, whose type and value labels it takes."""
-        self.save(name, sample, keys)
+        self.save(name, sample, keys, label)
         labels = self.data.labels_of(like)
         variable = Variable(name, like.column, label, like.format, like.width, labels)
         self._saved.variables[name] = variable, self._saved.variables[name][1]
@@ -264,7 +286,8 @@ def _run(
             raise CommandError(
                 f"{args.command.name} needs data", hint="use GET, or the option --data"
             )
-        saved = _Saved(data)
+        sample = selected(data, ctx, zero_weights)
+        saved = _Saved(sample)
 
         def output(cases: Cases) -> list[Item]:
             with ctx.diverted() as items:
@@ -277,7 +300,7 @@ def _run(
             return items
 
         def resampled(sample: Sample) -> list[Item]:
-            return output(Cases(sample, ALL, _Saved(data)))
+            return output(Cases(sample, ALL, _Saved(saved.sample)))
 
         def of_group(sample: Sample, rows: slice | Ints) -> list[Item]:
             ctx.data = sample.data
@@ -286,7 +309,6 @@ def _run(
                 items = bootstrapping.pooled(plan, items, sample, resampled, ctx)
             return items
 
-        sample = selected(data, ctx, zero_weights)
         if data.split_by and sample.size:
             in_lockstep = not plan and (together(args) if callable(together) else together)
             items = splitting.outputs(sample, of_group, together=in_lockstep)

@@ -171,3 +171,47 @@ def test_each_saved_variable_is_the_same_alone_as_among_the_others(
     alone = {name: values for each in keywords.split() for name, values in saved(each).items()}
     assert len(alone) >= len(keywords.split())
     assert alone == saved(keywords)
+
+
+@pytest.fixture
+def lacking(script):
+    """The first split group has no outcome of 1, and only the second has the code for missing."""
+    random = np.random.default_rng(2)
+    o = np.append(random.integers(2, 4, 60), random.integers(0, 4, 60))
+    script.load(half=np.arange(120) // 60, o=o, x=random.normal(size=120), d=np.arange(120) % 2)
+    script.spss("MISSING VALUES o (0).\nSPLIT FILE BY half.")
+    return script
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "categories"),
+    [
+        ("NOMREG o /SAVE=ESTPROB", "EST2_1", [2]),
+        ("PLUM o /SAVE=ESTPROB", "EST3_1", [3]),
+        ("GENLIN o /MODEL DISTRIBUTION=MULTINOMIAL /SAVE MEANPRED(p)", "p_2", [1, 2]),
+        (
+            "GENLIN o (ORDER=DESCENDING) /MODEL DISTRIBUTION=MULTINOMIAL /SAVE MEANPRED(p)",
+            "p_1",
+            [3],
+        ),
+    ],
+)
+def test_split_groups_save_a_category_under_one_name(lacking, command, name, categories):
+    lacking.spss(command + ".")
+    for half in (0, 1):
+        rows = (lacking["half"] == half) & (lacking["o"] > 0)
+        share = np.isin(lacking["o"][rows], categories).mean()
+        assert lacking[name][rows] == pytest.approx(np.full(rows.sum(), share), rel=1e-5)
+
+
+def test_a_split_group_has_no_probability_of_a_group_that_it_lacks(lacking):
+    lacking.spss("DISCRIMINANT GROUPS=o(1,3) /VARIABLES=x /SAVE PROBS=p.")
+    assert np.isnan(lacking["p1"][:60]).all()
+    assert (lacking["p2"] + lacking["p3"])[:60] == pytest.approx(np.ones(60))
+    assert "Group 2" in lacking.data["p2"].label
+
+
+def test_one_saved_variable_does_not_hold_two_things(lacking):
+    command = "LOGISTIC REGRESSION d WITH o x /CATEGORICAL=o /SAVE=DFBETA."
+    assert "in one split group" in lacking.error(command, "spss").message
+    assert "DFB0_1" not in lacking.data

@@ -15,7 +15,14 @@ from interp.models.fit import Estimates
 from interp.models.sample import Sample
 from interp.spss import criteria, parser, style
 from interp.spss.args import Args, Keywords
-from interp.spss.design import Effect, Predictors, codes_of, main_effects, ordered_keys
+from interp.spss.design import (
+    Effect,
+    Predictors,
+    codes_of,
+    main_effects,
+    ordered_keys,
+    places_among,
+)
 from interp.spss.procedure import Cases, NoStatisticsError
 from interp.spss.tables.estimates import CONTINUES, SEPARATIONS
 from interp.syntax.errors import CommandError
@@ -148,12 +155,8 @@ class Response:
         sample = self.predictors.covered(cases.listwise(self.variables.predictors, include=include))
         p = probabilities(estimates, sample)
         root, most = _root_and_count(wanted) if "ESTPROB" in wanted else ("", 0)
-        numbers = np.arange(len(self.keys)) + 1
-        if cases.data.split_by:
-            # Split groups share the variables, and some may lack a category.
-            numbers = (
-                np.searchsorted(np.unique(cases.file[outcome.name].column.keys()), self.keys) + 1
-            )
+        every = cases.shared_keys(outcome, self.keys, include=include)
+        numbers = places_among(every, self.keys) + 1
         for number, key, values in zip(numbers[:most], self.keys, p.T, strict=False):
             name = f"{root}_{number}" if root else cases.free_name(f"EST{number}")
             text = style.value_text(outcome, cases.value(outcome, key))

@@ -88,6 +88,14 @@ class Analysis:
     codes: Ints
     scatter: Scatter
 
+    @property
+    def all_values(self) -> Floats:
+        """The `values` of all the split groups."""
+        _, low, high = _grouping(self.args)
+        include = self.args.includes_missing
+        keys = np.trunc(self.cases.shared_keys(self.grouping, self.values, include=include))
+        return np.unique(keys[(keys >= low) & (keys <= high)])
+
     @classmethod
     def of(cls, args: Args, cases: Cases) -> "Analysis":
         (grouping, low, high), (listed, variables) = _grouping(args), _variables(args)

@@ -249,7 +249,8 @@ def casewise(found: Classification, most: float) -> Table:
 def save(found: Classification, given: Keywords) -> None:
     """By default Dis_1, then Dis1_1, Dis2_1, ... for the scores, and Dis1_2, ... after them."""
     analysis, verdicts = found.analysis, found.verdicts["Original"]
-    cases, numbers = analysis.cases, range(1, len(analysis.labels) + 1)
+    cases, every = analysis.cases, analysis.all_values
+    numbers = range(1, len(every) + 1)
     free = (n for n in count(1) if not any(cases.data.find(f"Dis{k}_{n}") for k in numbers))
 
     def typed(keyword: str, suffix: str = "") -> list[str]:
@@ -274,6 +275,7 @@ def save(found: Classification, given: Keywords) -> None:
     )
     for keyword, rows, label, subjects in (each for each in sets if each[0] in given):
         suffix = 0 if given.items(keyword) else next(free)
-        for number, row, subject in zip(numbers, rows(), subjects, strict=False):
+        for row, subject in zip(rows(), subjects, strict=False):
+            number = int(np.searchsorted(every, subject) + 1 if keyword == "PROBS" else subject)
             name = (typed(keyword, str(number)) or [f"Dis{number}_{suffix}"])[0]
             cases.save(name, found.sample, row, f"{label} {in_full(subject)} for Analysis 1")

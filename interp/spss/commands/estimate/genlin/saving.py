@@ -14,6 +14,7 @@ from interp.models.family import HasResiduals
 from interp.models.postestimation.prediction import Points, each_row
 from interp.models.sample import Block, Sample
 from interp.spss.commands.estimate.genlin.analysis import Analysis
+from interp.spss.design import ORDERS, places_among
 from interp.spss.tables.estimates import interval
 from interp.stats.algebra import inverse
 
@@ -84,11 +85,20 @@ def _measures(
 
     predictions, residuals = ([k for k in own if k in wanted] for own in (_PREDICTIONS, _RESIDUALS))
     thresholds = range(1, len(analysis.glm.model.equations)) if analysis.is_ordinal else [0]
-    for number in thresholds if predictions else ():
-        work = _predictions(analysis, number)
-        yield f"_{number}" * bool(number), sample, found(sample, work, predictions)
+    suffixes = _suffixes(analysis) if analysis.is_ordinal else [""]
+    for number, suffix in zip(thresholds, suffixes, strict=True) if predictions else ():
+        yield suffix, sample, found(sample, _predictions(analysis, number), predictions)
     if residuals and not analysis.is_ordinal:
         yield "", analysis.sample, found(analysis.sample, _residuals(analysis), residuals)
+
+
+def _suffixes(analysis: Analysis) -> list[str]:
+    """For each threshold, the number of the category that it closes."""
+    request, include = analysis.request, analysis.args.includes_missing
+    keys = analysis.cases.shared_keys(request.outcome, analysis.keys, include=include)
+    if request.details.word("ORDER", ORDERS, "ASCENDING") == "DESCENDING":
+        keys = np.sort(keys)[::-1]
+    return [f"_{place + 1}" for place in places_among(keys, analysis.keys[:-1])]
 
 
 def _predictions(analysis: Analysis, threshold: int) -> Callable[[Points, Block], Measures]:
