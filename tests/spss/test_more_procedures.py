@@ -293,6 +293,16 @@ def test_gee(script, d, outcome, distribution, family, kind):
         assert structure.dep_params == approx(products.sum() / (len(products) - 2) / (e @ e / 88))
 
 
+@pytest.mark.parametrize("kind", ["AR(1)", "UNSTRUCTURED"])
+def test_a_user_missing_code_is_no_occasion(script, d, kind):
+    command = f"""GENLIN y WITH x /MODEL x /REPEATED SUBJECT=s WITHINSUBJECT=o CORRTYPE={kind}
+        /PRINT SOLUTION WORKINGCORR."""
+    script.load(d, s=np.arange(90) // 3, o=np.append(9, np.arange(1, 90) % 3 * 6))
+    declared = script.spss("MISSING VALUES o (9).\n" + command)
+    assert declared == script.spss("RECODE o (9 = SYSMIS).\n" + command)
+    assert len(script.row("Working Correlation Matrix", "1")) == 3
+
+
 def test_mixed_compares_with_a_reference_category(script, d):
     script.spss("MIXED y BY g /FIXED=g /EMMEANS=TABLES(g) COMPARE REFCAT(FIRST) ADJ(BONFERRONI).")
     p = smf.ols("y ~ C(g)", d).fit().pvalues.to_numpy()[1:]

@@ -271,7 +271,7 @@ class Analysis:
         )
         if "REPEATED" not in self.args:
             return plain
-        return repeated.estimating(self.args, plain, self.cases.sample)
+        return repeated.estimating(self.args, plain, self.cases)
 
     def on_coefficients(self, functions: Floats) -> Floats:
         """Functions of the linear model's columns, as functions of the fit's coefficients."""

@@ -10,12 +10,11 @@ from interp.models.families import glm
 from interp.models.families.binary import Binary
 from interp.models.generalized import Generalized
 from interp.models.grouped.gee import Gee, Working
-from interp.models.sample import Sample
 from interp.output.table import Column, Table
 from interp.spss import criteria, style
 from interp.spss.args import Args, Keywords
 from interp.spss.commands.describe import layouts
-from interp.spss.procedure import NoStatisticsError
+from interp.spss.procedure import Cases, NoStatisticsError
 from interp.syntax.errors import CommandError, UnsupportedCaseError, UnsupportedError
 from interp.syntax.nodes import is_symbol
 
@@ -62,8 +61,8 @@ def _kind(args: Args) -> str:
     return _KINDS[kind]
 
 
-def estimating(args: Args, plain: Generalized, whole: Sample) -> Gee:
-    """Without WITHINSUBJECT, a subject's rows of the `whole` file are its occasions in turn."""
+def estimating(args: Args, plain: Generalized, cases: Cases) -> Gee:
+    """Without WITHINSUBJECT, a subject's rows among all the `cases` are its occasions in turn."""
     kind, given, sample = _kind(args), _options(args), plain.cases
     if not isinstance(plain.model.family, glm.Glm | Binary):
         raise UnsupportedError("GENLIN /REPEATED with MULTINOMIAL or NEGBIN(MLE)")
@@ -71,12 +70,12 @@ def estimating(args: Args, plain: Generalized, whole: Sample) -> Gee:
         raise UnsupportedCaseError("GENLIN /REPEATED under WEIGHT")
     subject, within = ([v.name for v in variables(args, name)] for name in _OPTIONS[:2])
     subjects = sample.groups(subject)
-    occasions = whole.groups(subject).places[sample.mask[whole.rows]]
+    occasions = cases.sample.groups(subject).places[sample.mask[cases.sample.rows]]
     if kind == "exchangeable":
         occasions = subjects.places
     elif within:
-        occasions = whole.complete(within).groups(within).codes
-        occasions = occasions[sample.mask[whole.complete(within).rows]]
+        timed = cases.listwise(variables(args, "WITHINSUBJECT"), include=args.includes_missing)
+        occasions = timed.groups(within).codes[sample.mask[timed.rows]]
     if within and not sample.groups([*subject, *within]).unique:
         raise NoStatisticsError("A subject has two cases with the same within-subject values.")
     if given.word("SORT", ("YES", "NO"), "YES") == "NO" and (np.diff(subjects.codes) < 0).any():
