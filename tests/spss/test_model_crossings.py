@@ -215,3 +215,22 @@ def test_one_saved_variable_does_not_hold_two_things(lacking):
     command = "LOGISTIC REGRESSION d WITH o x /CATEGORICAL=o /SAVE=DFBETA."
     assert "in one split group" in lacking.error(command, "spss").message
     assert "DFB0_1" not in lacking.data
+
+
+@pytest.mark.parametrize(
+    ("command", "smaller"),
+    [
+        ("LOGISTIC REGRESSION d WITH income /ORIGIN", "BCON(1E-13)"),
+        ("NOMREG d WITH income /INTERCEPT=EXCLUDE", "PCONVERGE(1E-13)"),
+        ("GENLIN cost WITH x /MODEL x DISTRIBUTION=GAMMA", "PCONVERGE=1E-13(ABSOLUTE)"),
+    ],
+)
+def test_estimates_below_the_criterion_are_named_as_the_cause(script, command, smaller):
+    random = np.random.default_rng(1)
+    x = random.normal(size=300)
+    cost = random.gamma(2, 1e7 / (4 + x))
+    script.load(x=x, income=x * 1e7, d=2 * x + random.logistic(size=300) > 0, cost=cost)
+    script.spss(command + ".")
+    assert "use a smaller criterion" in script.warnings
+    script.spss(f"{command} /CRITERIA={smaller}.")
+    assert "converge" not in script.warnings

@@ -14,12 +14,17 @@ from interp.models.sample import Sample
 from interp.stats.algebra import inverse
 
 # Under "complete" separation every case is predicted perfectly, and under "quasi" some are.
-Trouble: TypeAlias = Literal["", "complete", "quasi", "unconverged"]
+# A fit is "early" if it met its criterion while it was still on its way to the maximum.
+Trouble: TypeAlias = Literal["", "complete", "quasi", "unconverged", "early"]
 
 # On the way to infinity each iteration costs a coefficient about a factor e of its information.
 _SOONEST = 10
 _LOST = 1e4
 _PATIENT = SpssRule(25, 1e-6)
+
+
+def _last_stride(estimates: Estimates) -> float:
+    return float(np.abs(estimates.log[-1].b - estimates.log[-2].b).max(initial=0))
 
 
 def _next_stride(estimates: Estimates) -> float:
@@ -47,6 +52,8 @@ def trouble(estimates: Estimates, sample: Sample, y: Array, *, categorical: bool
     # At the edge of a link's range the steps shrink to nothing, short of any maximum.
     slack = 0.05 * estimates.errors + 1e-9 * np.abs(estimates.b)
     stalled = estimates.drift is not None and (np.abs(estimates.drift) > slack).any()
+    if estimates.converged and stalled and _last_stride(estimates) > _next_stride(estimates) / 10:
+        return "early"
     return "" if estimates.converged and not stalled else "unconverged"
 
 
@@ -59,13 +66,13 @@ def watched(
     """Stops at iteration `check_at` if the estimates are running away by then. 0 never stops."""
     if 0 < check_at < rule.iterations:
         estimates = fitting(replace(rule, iterations=check_at))
-        if (found := diagnose(estimates)) != "unconverged":
+        if (found := diagnose(estimates)) not in ("unconverged", "early"):
             return estimates, found
     estimates = fitting(rule)
     found, log = diagnose(estimates), estimates.log
-    if found in ("", "unconverged") and 1 < len(log) <= _PATIENT.iterations:
+    if found in ("", "unconverged", "early") and 1 < len(log) <= _PATIENT.iterations:
         # A loose criterion or a low limit can stop a fit before its divergence shows.
-        stride = max(np.abs(log[-1].b - log[-2].b).max(initial=0), _PATIENT.change)
+        stride = max(_last_stride(estimates), _PATIENT.change)
         if _next_stride(estimates) > stride / 2:
             found = "quasi" if diagnose(fitting(_PATIENT)) in ("quasi", "complete") else found
     return estimates, found

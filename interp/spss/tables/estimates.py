@@ -26,6 +26,8 @@ SEPARATIONS = {
     "likelihood estimates do not exist or some parameter estimates are infinite.",
     "unconverged": "The estimates did not converge: the maximum number of iterations was reached, "
     "or the log-likelihood cannot be further increased by step-halving.",
+    "early": "The estimates did not converge: they met the convergence criterion short of the "
+    "maximum, as very small estimates do. Rescale the variables, or use a smaller criterion.",
 }
 CONTINUES = (
     "The {} procedure continues despite the above warning(s). Subsequent results shown are based "

@@ -16,7 +16,7 @@ from interp.spss.commands.estimate.logistic.request import Request
 from interp.spss.context import SpssContext
 from interp.spss.holdout import Holdout
 from interp.spss.procedure import Cases, procedure
-from interp.spss.tables.estimates import redundancies, warned
+from interp.spss.tables.estimates import SEPARATIONS, redundancies, warned
 
 _TROUBLES = {
     "complete": "A perfect fit is detected: the predictors separate the two groups completely. The "
@@ -25,6 +25,7 @@ _TROUBLES = {
     "perfectly, and some parameter estimates are infinite. Final solution cannot be found.",
     "unconverged": "Estimation terminated because maximum iterations has been reached. Final "
     "solution cannot be found. The results are those of the last iteration.",
+    "early": SEPARATIONS["early"],
 }
 
 
