@@ -35,11 +35,12 @@ def stand_ins(sample: Sample, design: Design, y: Array | None) -> Patterns | Non
     size = len(names) + (y is not None)
     if not 0 < size <= min(len(design.estimated) // _COLUMNS_PER_MEASURE, _MOST_MEASURES):
         return None
-    if 8 * size * prod(factors.values()) > sample.size:
+    most_cells = sample.size // (8 * size)
+    if prod(factors.values()) > most_cells:
         return None
     cells = sample.groups(factors)
     totals, first = cells.sums(sample.weights), cells.first
-    if not totals.all():
+    if cells.count > most_cells or not totals.all():
         return None
     measures = [*map(sample.floats, names), *([] if y is None else [y.astype(np.float64)])]
     means, covariances = _moments(measures, cells, sample.weights, totals)
