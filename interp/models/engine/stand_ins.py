@@ -17,8 +17,8 @@ from interp.models.engine.origins import covariate_names
 from interp.models.engine.patterns import Patterns
 from interp.models.sample import Sample
 
-# With fewer terms than three crossed factors have, or few columns, the rows are as quick.
-_FEWEST_TERMS, _COLUMNS_PER_MEASURE = 7, 16
+# With few rows or columns, or fewer terms than three crossed factors have, the rows are as quick.
+_FEWEST_ROWS, _COLUMNS_PER_MEASURE, _FEWEST_TERMS = 1 << 13, 16, 7
 # The covariates and the outcome are held whole.
 _MOST_MEASURES = 6
 # A stand-in is rounded at the size of its mean, which may be this many times the spread.
@@ -27,6 +27,8 @@ _FAR = 1e3
 
 def stand_ins(sample: Sample, design: Design, y: Array | None) -> Patterns | None:
     """A sample and its `y` with the same cross-products. None if that would not be quicker."""
+    if sample.size < _FEWEST_ROWS:
+        return None
     terms = [term for term in design.terms if len(term) > len(covariate_names(term))]
     if len(terms) < _FEWEST_TERMS or any(covariate_names(term)[1:] for term in design.terms):
         return None
