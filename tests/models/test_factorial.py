@@ -12,7 +12,7 @@ from interp.arrays import ALL
 from interp.models.design import Covariate, Factor
 from interp.models.engine.stand_ins import stand_ins
 from interp.models.references import references
-from interp.models.sample import Sample
+from interp.models.sample import Repeated, Sample
 from interp.spss.design import design_of
 
 N = 20_000
@@ -29,12 +29,15 @@ def parts_of(sample):
     return {name: Factor.observed(name, sample) for name in "abc"}
 
 
-@pytest.mark.parametrize("weighted", [False, True])
-def test_stand_ins_have_the_cross_products_of_the_rows(weighted):
-    mask = np.arange(N) % 7 > 0
+@pytest.mark.parametrize("kind", ["plain", "weighted", "repeated"])
+def test_stand_ins_have_the_cross_products_of_the_rows(kind):
+    mask, weighted = np.arange(N) % 7 > 0, kind == "weighted"
     weights = DATA.w.to_numpy()[mask] if weighted else None
     sample = Sample(Script().load(DATA).data, mask, weights, "iweight" * weighted)
-    factors, y = parts_of(sample), DATA.y.to_numpy()[mask]
+    if kind == "repeated":
+        rows = np.flatnonzero(mask)
+        sample = Repeated(sample.data, mask, numbers=np.append(rows[::2], rows))
+    factors, y = parts_of(sample), DATA.y.to_numpy()[sample.rows]
     terms = [term for k in (1, 2, 3) for term in combinations(factors.values(), k)]
     design = design_of([*terms, (Covariate("x"),), (factors["a"], Covariate("dose"))])
 

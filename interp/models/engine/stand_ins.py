@@ -9,7 +9,7 @@ from math import prod
 
 import numpy as np
 
-from interp.arrays import Array, Floats, Ints
+from interp.arrays import Array, Floats
 from interp.data.columns import NumberColumn
 from interp.data.groups import Groups
 from interp.models.design import Design, Factor
@@ -41,7 +41,7 @@ def stand_ins(sample: Sample, design: Design, y: Array | None) -> Patterns | Non
     if prod(factors.values()) > most_cells:
         return None
     cells = sample.groups(factors)
-    totals, first = cells.sums(sample.weights), cells.first
+    totals = cells.sums(sample.weights)
     if cells.count > most_cells or not totals.all():
         return None
     measures = [*map(sample.floats, names), *([] if y is None else [y.astype(np.float64)])]
@@ -52,11 +52,11 @@ def stand_ins(sample: Sample, design: Design, y: Array | None) -> Patterns | Non
     steps = np.sqrt(size) * _roots(covariances)
     values = means[:, :, None] + np.concatenate([steps, -steps], axis=2)
     columns = values.transpose(1, 0, 2).reshape(size, -1)
-    rows: Ints = np.repeat(np.flatnonzero(sample.mask)[first], 2 * size)
+    rows = sample.rows_at(cells.first.repeat(2 * size))
     data = sample.data.select(design.read).take(rows)
     own = (data[n].with_column(NumberColumn.of(c)) for n, c in zip(names, columns, strict=False))
     weights = np.repeat(totals / (2 * size), 2 * size)
-    few = Sample(data.with_variables(*own), np.ones(len(rows), bool), weights, "fweight")
+    few = Sample(data.with_variables(*own), np.ones(data.rows, bool), weights, "fweight")
     return few, columns[-1]
 
 
@@ -73,8 +73,8 @@ def _moments(
     for j, values in enumerate(measures):
         # Measured from a member, a cell of equal values keeps them exactly, and has no spread.
         member = values[cells.first]
-        means[:, j] = member + mean(values - member.take(cells.codes))
-        measures[j] = values - means[:, j].take(cells.codes)
+        means[:, j] = member + mean(values - cells.spread(member))
+        measures[j] = values - cells.spread(means[:, j])
         for k in range(j + 1):
             covariances[:, j, k] = covariances[:, k, j] = mean(measures[j] * measures[k])
     return means, covariances
