@@ -35,7 +35,7 @@ def references(design: Design) -> Iterator[int]:
         lasts = [
             (at, part.width - 1)
             for at, part in enumerate(term)
-            if is_indicated(part) and not lacking.isdisjoint([frozenset(), frozenset([part])])
+            if is_indicated(part) and any(each <= {part} for each in lacking)
         ]
         yield from (j for j in places if any(design.columns[j].picks[at] == k for at, k in lasts))
         earlier.append((rest, own))

@@ -38,8 +38,8 @@ def two_step(
     sigma = max(np.sqrt(spread), abs(b[-1]))
     both = Design((*x.columns, *probit.model.equations[0].design.estimated))
     shifts = np.pad(shift, (0, len(both.columns) - size))
-    shares = delta if seen.weights is None else delta * seen.weights
-    weighted = cross_products(both, replace(sample, weights=shares), shifts)[:size]
+    by_delta = replace(sample, weights=delta * seen.each_weight)
+    weighted = cross_products(both, by_delta, shifts)[:size]
     rho, shared = b[-1] / sigma, weighted[:, size:] @ probit.root
     middle = plain[:size, :size] + rho**2 * (shared @ shared.T - weighted[:, :size])
     return b, Centred(turn, sigma**2 * sandwiched(bread, middle)), rho, sigma

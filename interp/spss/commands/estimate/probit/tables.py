@@ -10,7 +10,6 @@ import numpy as np
 from interp.arrays import Bools, Floats, Ints
 from interp.models.categorical.dose_response import dose_response, fieller, fitted_trials
 from interp.models.design import Covariate, Design, Factor
-from interp.models.engine import products
 from interp.models.engine.divergence import trouble
 from interp.models.engine.optimize import SpssRule
 from interp.models.families import links
@@ -21,7 +20,7 @@ from interp.output.items import Item
 from interp.output.numbers import PLAIN
 from interp.output.table import Cell, Column, Path, Table
 from interp.spss import style
-from interp.spss.design import Predictors, design_of, surplus
+from interp.spss.design import Predictors, design_of, full_rank, surplus
 from interp.spss.tables import estimates
 from interp.spss.tables.estimates import figures, test_cells, test_columns
 from interp.stats.probability.distributions import chi2_tail, critical
@@ -71,7 +70,7 @@ class Assay:
         """The intercepts, then the slopes."""
         intercepts = (self.factor,) if self.factor and grouped else ()
         terms = [intercepts, *((covariate,) for covariate in self.covariates)]
-        return products.without_collinear(design_of(terms, constant=False), sample)
+        return full_rank(design_of(terms, constant=False), sample)
 
 
 @dataclass(frozen=True, eq=False)
