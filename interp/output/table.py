@@ -1,10 +1,11 @@
 """The table model: raw values under nested row and column labels."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import repeat
-from typing import Any, Literal, NamedTuple, TypeAlias, cast
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar, cast
 
 from interp.arrays import Floats
 from interp.lockstep import as_lists, is_many
@@ -12,6 +13,7 @@ from interp.output.numbers import PLAIN, Format
 
 Align: TypeAlias = Literal["left", "right", "center"]
 Path: TypeAlias = tuple[str, ...]
+Head = TypeVar("Head", bound=Hashable)
 
 
 class Cell(NamedTuple):
@@ -183,7 +185,7 @@ def stacked(tables: Sequence[Table], stub: Path, labels: Sequence[Path]) -> Tabl
         if heads == before:
             keyed.append(keyed[-1])
             continue
-        keyed.append(keys := _column_keys(table))
+        keyed.append(keys := numbered(column.path for column in table.columns))
         # A column that earlier tables lack goes after the one it follows here.
         for place, key in enumerate(keys):
             if key not in columns:
@@ -213,6 +215,10 @@ def stacked(tables: Sequence[Table], stub: Path, labels: Sequence[Path]) -> Tabl
     )
 
 
-def _column_keys(table: Table) -> list[tuple[Path, int]]:
-    paths = [column.path for column in table.columns]
-    return [(path, paths[:place].count(path)) for place, path in enumerate(paths)]
+def numbered(heads: Iterable[Head]) -> list[tuple[Head, int]]:
+    """Each with how many before it are the same, which makes keys of labels that repeat."""
+    seen, keys = Counter[Head](), []
+    for head in heads:
+        keys.append((head, seen[head]))
+        seen[head] += 1
+    return keys

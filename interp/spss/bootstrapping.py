@@ -1,6 +1,5 @@
 """Carries out BOOTSTRAP: the next procedure is run on resamples, and its tables are pooled."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -10,7 +9,7 @@ import numpy as np
 from interp.arrays import Floats
 from interp.models.sample import Sample
 from interp.output.items import Item
-from interp.output.table import Cell, Column, Row, Table, Value
+from interp.output.table import Cell, Column, Row, Table, Value, numbered
 from interp.spss import parser, style
 from interp.spss.args import Args
 from interp.spss.context import SpssContext
@@ -71,12 +70,8 @@ def _number(row: Row, place: int) -> float:
 
 
 def _tables(items: Sequence[Item]) -> dict[object, Table]:
-    seen, found = Counter[object](), dict[object, Table]()
-    for table in (item for item in items if isinstance(item, Table)):
-        name = (table.title, *table.subtitle)
-        seen[name] += 1
-        found[name, seen[name]] = table
-    return found
+    tables = [item for item in items if isinstance(item, Table)]
+    return dict(zip(numbered((t.title, *t.subtitle) for t in tables), tables, strict=True))
 
 
 class _Pooled:

@@ -1,6 +1,5 @@
 """SPLIT FILE: runs a procedure on each group, and arranges what they show."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -11,7 +10,7 @@ from interp.models.sample import Sample
 from interp.models.samples import Samples
 from interp.output.batches import batched, piled
 from interp.output.items import Alike, Heading, Item, Text
-from interp.output.table import Table
+from interp.output.table import Table, numbered
 from interp.runtime.groupwise import Together, in_lockstep
 from interp.spss import style
 
@@ -61,10 +60,8 @@ def _layered(parts: Sequence[Alike], stub: tuple[str, ...], labels: Sequence[Tex
     order: list[tuple[object, int]] = []
     piles: dict[tuple[object, int], list[Alike]] = {}
     for members, items in parts:
-        seen, place = Counter[object](), 0
-        for item in items:
-            key = (kind := _kind(item), seen[kind])
-            seen[kind] += 1
+        place = 0
+        for item, key in zip(items, numbered(map(_kind, items)), strict=True):
             if key not in piles:
                 order.insert(place, key)
             place = order.index(key) + 1

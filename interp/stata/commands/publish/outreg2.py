@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from interp.output.items import Text
 from interp.output.numbers import Exponent, Fixed, Format, shown
+from interp.output.table import numbered
 from interp.stata import parser, style
 from interp.stata.args import Args
 from interp.stata.commands.describe.statistics import Described, summary_names
@@ -15,7 +16,7 @@ from interp.stata.commands.publish import files, markup, unwritten, words
 from interp.stata.commands.publish.estadd import with_beta
 from interp.stata.commands.publish.estout import suffix_of
 from interp.stata.commands.publish.figures import Figures, Key, part_labels, stars_for, with_effects
-from interp.stata.commands.publish.outreg_table import CONSTANT, Accumulated, Column, numbered
+from interp.stata.commands.publish.outreg_table import CONSTANT, Accumulated, Column
 from interp.stata.commands.publish.sheet import Sheet, Typed, as_table
 from interp.stata.context import StataContext
 from interp.stata.semantics import scalar_value

@@ -1,11 +1,11 @@
 """The table that outreg2 builds up a column at a time, and keeps in a tab-delimited text file."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import TypeAlias
 
+from interp.output.table import numbered
 from interp.stata.commands.publish.sheet import Field, Line, Sheet
 from interp.syntax.errors import CommandError
 
@@ -13,15 +13,6 @@ CONSTANT = "Constant"
 _STUB = "VARIABLES"
 # A row's label, and how many earlier rows have the same one.
 Label: TypeAlias = tuple[str, int]
-
-
-def numbered(labels: Sequence[str]) -> list[Label]:
-    seen: Counter[str] = Counter()
-    result = []
-    for label in labels:
-        result.append((label, seen[label]))
-        seen[label] += 1
-    return result
 
 
 @dataclass

@@ -1,10 +1,8 @@
 """The variables and multiple-response sets of a table, with their categories."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import count
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,6 +10,7 @@ import numpy as np
 from interp.arrays import Bools
 from interp.data.dataset import Dataset, Variable, VariableSet
 from interp.models.sample import Sample
+from interp.output.table import numbered
 from interp.spss import slots, style
 from interp.spss.args import Keywords, choice
 from interp.spss.commands.describe.ctables.summaries import Summary
@@ -90,10 +89,9 @@ class Field:
         return _any_of(self._chosen, data)
 
     @cached_property
-    def twins(self) -> dict[Category, int]:
-        """How many categories before each have its label."""
-        counts = defaultdict[str, Iterator[int]](count)
-        return {each: next(counts[each.label]) for each in self.categories}
+    def label_keys(self) -> dict[Category, tuple[str, int]]:
+        keys = numbered(each.label for each in self.categories)
+        return dict(zip(self.categories, keys, strict=True))
 
     @cached_property
     def categories(self) -> list[Category]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import product
 
 from interp.models.sample import Sample
-from interp.output.table import Cell, Column, Path, Table
+from interp.output.table import Cell, Column, Path, Table, numbered
 from interp.spss.commands.describe.ctables.cells import Leaf, Place, Pooled, Step
 from interp.syntax.errors import CommandError
 
@@ -70,8 +70,7 @@ class Layout:
             stays, (key, labels) = (*leaf[:-1], Step(leaf[-1].field, None)), heads[1 - side]
             heads[side] = stays, labels_of(stays)
             # Stacked variables share a head by its label. Those of one variable stay apart.
-            twins = leaf[-1].field.twins[category]
-            heads[1 - side] = (key, category.label, twins), (*labels, category.label)
+            heads[1 - side] = (key, leaf[-1].field.label_keys[category]), (*labels, category.label)
         return heads
 
     def _table(self, places: dict[tuple[Leaf, Leaf], Place], layer: Leaf) -> Table:
@@ -80,12 +79,12 @@ class Layout:
         cells: dict[tuple[Hashable, ...], Cell] = {}
         for pair, place in places.items():
             heads = self._heads(*pair)
-            for number, summary in enumerate(place.summaries):
-                twins = [each.label for each in place.summaries[:number]].count(summary.label)
+            names = numbered(summary.label for summary in place.summaries)
+            for summary, name in zip(place.summaries, names, strict=True):
                 keys = []
                 for side, (key, labels) in enumerate(heads):
                     is_here = side != self.summaries_in_rows
-                    keys.append((key, (summary.label, twins) if is_here else None))
+                    keys.append((key, name if is_here else None))
                     shown = (summary.label,) * (
                         is_here and self.shows_summaries and bool(summary.label)
                     )
